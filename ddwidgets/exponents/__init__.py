@@ -1,0 +1,1 @@
+"""The quantities of the paper, each stated as a program and solved with a certificate."""

@@ -1,0 +1,84 @@
+"""Exponents of the test between two hypotheses."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..model.batch import Chunk
+from ..model.problem import Problem
+from ..model.validation import Array
+from ..solver.backends import Backend, solve
+from ..solver.linear import forward
+from ..solver.program import Program
+from . import programs
+from .results import Exponent
+from .sweep import binary_batch, sweep
+
+
+def f_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+    """The best type-II exponent among tests whose type-I exponent is at least λ (Theorem 1).
+
+        f_α = min  Σ_k a_k D(Q_k ‖ P_2 W_k) + α b_k D(Q̃_k ‖ P_1 W_k)
+              s.t. Σ_k a_k D(Q_k ‖ R W_k)   + α b_k D(Q̃_k ‖ R W_k) ≤ λ  for some distribution R.
+
+    Any field of the problem can be overridden by keyword, and leading axes broadcast.
+
+    >>> problem = Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], alpha=10, lam=0.01)
+    >>> f_alpha(problem)
+    <f_alpha = 0.831461>
+    >>> f_alpha(problem, alpha=[0.005, 1, np.inf])
+    <f_alpha = [0 0.417352 0.917951]>
+    """
+    return _exponent("f_alpha", programs.type_two, problem, backend, overrides)
+
+
+def bayes_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+    """The λ with f_α(λ) = λ: the exponent of the total error when the threshold is tuned to the pair.
+
+    At α = ∞, on the best channel, it is the Chernoff limit (Corollary 7). At finite α it is what this test
+    attains; the paper does not prove that no other test does better. `lam` is ignored.
+
+    >>> bayes_exponent(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], alpha=10))
+    <bayes_exponent = 0.249797>
+    """
+    return _exponent("bayes_exponent", programs.bayes, problem, backend, overrides)
+
+
+def hoeffding_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+    """The type-II exponent when P_1 is known, which no amount of training data beats.
+
+        min Σ_k a_k D(Q_k ‖ P_2 W_k)  s.t.  Σ_k a_k D(Q_k ‖ P_1 W_k) ≤ λ.
+
+    `alpha` and `b` are ignored.
+
+    >>> hoeffding_exponent(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], lam=0.01))
+    <hoeffding_exponent = 0.917951>
+    """
+    return _exponent("hoeffding_exponent", programs.hoeffding, problem, backend, overrides)
+
+
+def g_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+    """The statistic that the test expects under H2. f_α is 0 exactly when λ ≥ G_α (Lemma 4).
+
+        G_α = min over R of  Σ_k a_k D(P_2 W_k ‖ R W_k) + α b_k D(P_1 W_k ‖ R W_k).
+
+    >>> g_alpha(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], alpha=10))
+    <g_alpha = 0.876347>
+    """
+    return _exponent("g_alpha", programs.separation, problem, backend, overrides)
+
+
+def _exponent(
+    name: str, state: Callable[[Chunk], Program], problem: Problem, backend: Backend, overrides: dict[str, Any]
+) -> Exponent:
+    def work(chunk: Chunk) -> tuple[Array, ...]:
+        found, _ = solve(state(chunk), backend)
+        if len(found.candidates):
+            training, candidate = found.types[1], found.candidates[0]
+        else:  # P_1 is known
+            training, candidate = forward(chunk.channels, chunk.distributions)[0], chunk.distributions[0]
+        multiplier = np.where(found.value > 0, found.multipliers[1], 0)
+        return found.value, found.lower, found.upper, found.types[0], training, candidate, multiplier
+
+    return Exponent(name, *sweep(binary_batch(name, problem, overrides), work))

@@ -1,0 +1,55 @@
+"""Exponents of the test between m hypotheses that may decline to choose."""
+
+from typing import Any
+
+import numpy as np
+
+from ..model.batch import Batch, Chunk
+from ..model.problem import Problem
+from ..solver.backends import Backend, solve
+from . import programs
+from .results import Overlap, Rejection
+from .sweep import sweep
+
+
+def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Rejection:
+    """E_j, the exponent of the probability of rejecting when H_j is true, for each j (Theorem 8).
+
+    The test rejects when two statistics are both at most λ. E_j is the cost under H_j of the cheapest
+    types for which that happens, over all pairs of statistics, with or without j.
+
+    >>> problem = Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6], [0.2, 0.7, 0.1]], alpha=2, lam=0.01)
+    >>> result = rejection_exponents(problem)
+    >>> result
+    <rejection_exponents = [0.443331 0.469901 0.443331]>
+    >>> result.pair.tolist()
+    [[0, 2], [1, 2], [0, 2]]
+    """
+    batch = Batch.of(problem, overrides)
+    m, pairs = batch.hypotheses, programs.pairs(batch.hypotheses)
+
+    def work(chunk: Chunk) -> list[np.ndarray]:
+        found, winners = solve(programs.rejection(chunk), backend)
+        fields = (found.value, found.lower, found.upper, pairs[winners].T, found.types[0], found.types[1:])
+        return [np.moveaxis(x.reshape(*x.shape[:-1], -1, m), -1, 0) for x in fields]
+
+    return Rejection("rejection_exponents", *sweep(batch, work, effort=2 * m * len(pairs)))
+
+
+def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Overlap:
+    """The threshold below which, with unlimited training, no test type fits two classes (Corollary 9).
+
+    At α = ∞ every E_j is infinite for λ < λ_0. It is the least λ at which the sets that two statistics
+    accept meet. It depends on `b` only through the channels that `b` uses; `alpha` and `lam` are ignored.
+
+    >>> lambda_0(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6], [0.2, 0.7, 0.1]]))
+    <lambda_0 = 0.164484>
+    """
+    batch = Batch.of(problem, overrides)
+    pairs = programs.pairs(batch.hypotheses)
+
+    def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
+        found, winners = solve(programs.overlap(chunk), backend)
+        return found.value, found.lower, found.upper, pairs[winners].T, found.types[0]
+
+    return Overlap("lambda_0", *sweep(batch, work, effort=2 * len(pairs)))

@@ -1,0 +1,1 @@
+"""Problems, channels and divergences: the data that everything else works on."""

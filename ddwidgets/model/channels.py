@@ -1,0 +1,95 @@
+"""Channels that textbooks use, as (inputs, outputs) matrices whose rows sum to 1."""
+
+from typing import Any
+
+import numpy as np
+
+from . import validation as check
+from .validation import Array, InputError
+
+
+def _size(symbols: int, least: int = 1) -> int:
+    return check.whole_number(symbols, "symbols", least, check.MAX_SYMBOLS)
+
+
+def _chance(value: Any, field: str) -> float:
+    chance = check.scalar(check.numbers(value, field), field)
+    if chance > 1:
+        raise InputError(f"{field} is {chance:g}. Use a probability from 0 to 1.")
+    return chance
+
+
+def identity(symbols: int) -> Array:
+    """The channel that changes nothing."""
+    return np.eye(_size(symbols))
+
+
+def quantizer(outputs: Any) -> Array:
+    """The deterministic channel that sends input x to `outputs[x]`.
+
+    >>> quantizer([0, 1, 1])
+    array([[1., 0.],
+           [0., 1.],
+           [0., 1.]])
+    """
+    levels = check.numbers(outputs, "outputs")
+    if levels.ndim != 1 or not len(levels):
+        raise InputError(f"outputs has shape {levels.shape}. Give one output for each input, like [0, 1, 1].")
+    if (fractional := levels != levels.round()).any():
+        index = check.first(fractional)
+        raise InputError(f"{check.entry('outputs', index)} is {levels[index]:g}. Use a whole number.")
+    check.at_most(len(levels), check.MAX_SYMBOLS, "outputs", "inputs")
+    check.at_most(int(levels.max()) + 1, check.MAX_OUTPUTS, "outputs", "levels")
+    return np.eye(int(levels.max()) + 1)[levels.astype(int)]
+
+
+def threshold_quantizer(symbols: int, thresholds: Any) -> Array:
+    """The quantizer whose output counts the thresholds that input x = 0, 1, … has reached.
+
+    >>> threshold_quantizer(4, [1, 3]).argmax(1)
+    array([0, 1, 1, 2])
+    """
+    cuts = np.sort(check.numbers(thresholds, "thresholds").ravel())
+    check.at_most(len(cuts) + 1, check.MAX_OUTPUTS, "thresholds", "levels")
+    return np.eye(len(cuts) + 1)[np.searchsorted(cuts, np.arange(_size(symbols)), side="right")]
+
+
+def symmetric_channel(symbols: int, error: float) -> Array:
+    """Keep the input with probability 1 − `error`; otherwise give any other symbol, each as likely."""
+    error = _chance(error, "error")
+    return np.where(np.eye(_size(symbols, 2)), 1 - error, error / (symbols - 1))
+
+
+def erasure_channel(symbols: int, erasure: float) -> Array:
+    """Keep the input, or with probability `erasure` give one extra, last output."""
+    erasure = _chance(erasure, "erasure")
+    return np.column_stack([identity(symbols) * (1 - erasure), np.full(symbols, erasure)])
+
+
+def z_channel(symbols: int, error: float) -> Array:
+    """Keep input 0; turn any other input into 0 with probability `error`."""
+    error = _chance(error, "error")
+    channel = identity(symbols) * (1 - error)
+    channel[0, 0], channel[1:, 0] = 1, error
+    return channel
+
+
+def randomised_response(symbols: int, epsilon: float) -> Array:
+    """The ε-locally private channel that reports the truth e^ε times as often as each lie.
+
+    >>> randomised_response(2, np.log(3)).round(2)
+    array([[0.75, 0.25],
+           [0.25, 0.75]])
+    """
+    lie = np.exp(-check.scalar(check.numbers(epsilon, "epsilon", allow_inf=True), "epsilon"))
+    return np.where(identity(symbols), 1, lie) / (1 + (symbols - 1) * lie)
+
+
+def in_class_vi(channel: Any) -> bool:
+    """Whether a channel is in the paper's class V_I: each output has an input that always gives it.
+
+    >>> in_class_vi(quantizer([0, 1, 1])), in_class_vi(symmetric_channel(2, 0.1))
+    (True, False)
+    """
+    matrix = check.probabilities(channel, "channel", 2, batched=False)
+    return bool(matrix[np.count_nonzero(matrix, axis=1) == 1].any(0).all())

@@ -1,0 +1,93 @@
+"""Edits that keep distributions, channels and problems valid."""
+
+from collections.abc import Collection
+from itertools import count
+
+import numpy as np
+
+from .channels import threshold_quantizer
+from .problem import Problem
+from .validation import Array, InputError
+
+
+def headroom(shares: Array, index: int, locked: Collection[int] = ()) -> float:
+    """The largest value that one entry can take while the locked ones stay."""
+    return max(0.0, 1 - float(sum(shares[i] for i in locked if i != index)))
+
+
+def rebalance(shares: Array, index: int, value: float, locked: Collection[int] = ()) -> Array:
+    """Set one entry, and scale the unlocked others so that the sum stays 1.
+
+    >>> rebalance(np.array([0.5, 0.3, 0.1, 0.1]), 0, 0.1, locked=[3])
+    array([0.1, 0.6, 0.2, 0.1])
+    """
+    if value == shares[index]:
+        return shares
+    room = headroom(shares, index, locked)
+    others = [i for i in range(len(shares)) if i != index and i not in locked]
+    if not 0 <= value <= room + 1e-12:
+        raise InputError(
+            f"{value:g} is out of range. Use 0 to {room:.6g}" + (", or unlock a bar." if room < 1 else ".")
+        )
+    if not others:
+        raise InputError("No other entry is free to make up the difference. Unlock or add one.")
+    result, total = np.array(shares), shares[others].sum()
+    rest = room - value if room - value > 1e-15 else 0
+    result[others] = shares[others] / total * rest if total > 0 else rest / len(others)
+    result[index] = value
+    return result
+
+
+def merge_last(table: Array) -> Array:
+    """Drop the last column, and add what it held to the one before."""
+    return np.column_stack([table[:, :-2], table[:, -2:].sum(1)])
+
+
+def _is_identity(channel: Array) -> bool:
+    return np.array_equal(channel, np.eye(len(channel)))
+
+
+def add_symbol(problem: Problem) -> Problem:
+    """Split the last symbol in two equal halves, which changes no exponent."""
+    size, half = len(problem.symbols), problem.distributions[:, -1] / 2
+    name = next(name for i in count(size + 1) if (name := f"x{i}") not in problem.symbols)
+    return problem.replace(
+        distributions=np.column_stack([problem.distributions[:, :-1], half, half]),
+        channels=[np.eye(size + 1) if _is_identity(w) else np.vstack([w, w[-1]]) for w in problem.channels],
+        symbols=[*problem.symbols, name],
+    )
+
+
+def remove_symbol(problem: Problem) -> Problem:
+    """Merge the last symbol into the one before."""
+    return problem.replace(
+        distributions=merge_last(problem.distributions),
+        channels=[w[:-1, :-1] if _is_identity(w) else w[:-1] for w in problem.channels],
+        symbols=problem.symbols[:-1],
+    )
+
+
+def add_channel(problem: Problem) -> Problem:
+    """Add a one-bit quantizer with an even share of the samples."""
+    size, total = len(problem.symbols), len(problem.channels)
+    a, b = (np.append(shares * total, 1) / (total + 1) for shares in (problem.a, problem.b))
+    added = threshold_quantizer(size, [1 + total % max(1, size - 1)])
+    return problem.replace(channels=[*problem.channels, added], a=a, b=b)
+
+
+def remove_channel(problem: Problem, index: int) -> Problem:
+    """Remove a channel, and share its samples among the others."""
+    a, b = (np.delete(rebalance(shares, index, 0), index) for shares in (problem.a, problem.b))
+    return problem.replace(channels=problem.channels[:index] + problem.channels[index + 1 :], a=a, b=b)
+
+
+def add_hypothesis(problem: Problem) -> Problem:
+    """Add a distribution that favours the symbol that the others use least."""
+    added = problem.distributions.mean(0) / 2
+    added[problem.distributions.max(0).argmin()] += 0.5
+    return problem.replace(distributions=np.vstack([problem.distributions, added]))
+
+
+def remove_hypothesis(problem: Problem) -> Problem:
+    """Remove the last hypothesis."""
+    return problem.replace(distributions=problem.distributions[:-1])

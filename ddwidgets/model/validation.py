@@ -1,0 +1,166 @@
+"""Turn what users pass into checked, read-only float arrays."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+SUM_TOLERANCE = 1e-6  # single-precision data passes; 0.333 three times does not
+MAX_SYMBOLS = 512
+MAX_OUTPUTS = 512
+MAX_CHANNELS = 128
+MAX_HYPOTHESES = 16
+MAX_CHANNEL_ENTRIES = 2_000_000
+MAX_ALPHA = 1e12
+
+
+class InputError(ValueError):
+    """A value was refused. The message names the field, the cause and the mend."""
+
+
+def frozen(array: Array) -> Array:
+    """Make an array that nobody else holds read-only, and return it."""
+    array.flags.writeable = False
+    return array
+
+
+def entry(field: str, index: Iterable[int]) -> str:
+    """Name one entry of a field as a user would index it."""
+    return field + "".join(f"[{i}]" for i in index)
+
+
+def first(mask: NDArray[np.bool_]) -> tuple[int, ...]:
+    """The index of the first true entry."""
+    return tuple(int(i) for i in np.unravel_index(np.argmax(mask), np.shape(mask)))
+
+
+def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
+    """A fresh array of non-negative floats."""
+    try:
+        raw = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{field} has rows of different lengths. Give every row the same length.") from None
+    if raw.dtype.kind == "c":
+        raise InputError(f"{field} holds complex numbers. Give real ones.")
+    try:
+        array = raw.astype(float, order="C")
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(
+            f"{field} holds something that is not a number ({error}). "
+            "Give numbers or Fractions, in lists, arrays or pandas objects."
+        ) from None
+    good = array >= 0 if allow_inf else (array >= 0) & (array < np.inf)
+    if not good.all():
+        index = first(~good)
+        bad = array[index]
+        cause = "NaN or missing" if np.isnan(bad) else f"negative ({bad:g})" if bad < 0 else "infinite"
+        wanted = "a number" if allow_inf else "a finite number"
+        raise InputError(f"{entry(field, index)} is {cause}. Use {wanted} that is 0 or more.")
+    return array
+
+
+def at_most(count: int, limit: int, field: str, things: str) -> None:
+    """Refuse a size past a stated limit."""
+    if count > limit:
+        raise InputError(f"{field} has {count:,} {things}, and the limit is {limit:,}. Use fewer {things}.")
+
+
+def probabilities(value: Any, field: str, ndim: int = 1, *, batched: bool = True) -> Array:
+    """An array whose last axis holds distributions, with `ndim` axes or, if batched, more."""
+    array = numbers(value, field)
+    if array.ndim < ndim or (array.ndim > ndim and not batched) or 0 in array.shape[-ndim:]:
+        wanted = "a list of probabilities" if ndim == 1 else "a matrix with one distribution in each row"
+        raise InputError(f"{field} has shape {array.shape}. Give {wanted}.")
+    totals = array.sum(-1, keepdims=True)
+    miss = np.abs(totals - 1)
+    worst = miss.max(initial=0)
+    if worst > SUM_TOLERANCE:
+        index = first(miss > SUM_TOLERANCE)
+        mend = "Divide it by its sum, or correct an entry."
+        if ndim > 1 and np.allclose(array.sum(-2), 1, rtol=0, atol=SUM_TOLERANCE):
+            mend = f"The columns do, so {field} looks transposed: pass its transpose (.T)."
+        elif totals[index] == 0:
+            mend = "Give at least one entry a positive probability."
+        raise InputError(f"{entry(field, index[:-1])} sums to {totals[index]:.9g}, not 1. {mend}")
+    if worst > 2e-15:  # sums that are right to rounding stay as they are, so that checking twice changes nothing
+        np.divide(array, totals, out=array, where=miss > 2e-15)
+    return frozen(array)
+
+
+def channel_list(value: Any, *, batched: bool = True) -> tuple[Array, ...]:
+    """K channels: a sequence of (..., M, L_k) matrices, or one array (..., K, M, L)."""
+    if getattr(value, "ndim", 3) < 3 or isinstance(value, str | dict) or not isinstance(value, Iterable):
+        raise InputError("channels must be a list of matrices. For one channel, write channels=[W].")
+    items = list(np.moveaxis(value, -3, 0) if isinstance(value, np.ndarray) else value)
+    if not items:
+        raise InputError("channels is empty. Give at least one matrix.")
+    at_most(len(items), MAX_CHANNELS, "channels", "channels")
+    if numbers(items[0], "channels[0]").ndim == 1:
+        raise InputError("channels[0] is one row, not a matrix. For one channel, write channels=[W].")
+    channels = tuple(probabilities(item, f"channels[{k}]", 2, batched=batched) for k, item in enumerate(items))
+    for k, channel in enumerate(channels):
+        at_most(channel.shape[-1], MAX_OUTPUTS, f"channels[{k}]", "outputs")
+    entries = len(channels) * channels[0].shape[-2] * max(channel.shape[-1] for channel in channels)
+    at_most(entries, MAX_CHANNEL_ENTRIES, "channels", "entries (K × M × L)")
+    return channels
+
+
+def distribution_table(value: Any, *, batched: bool = True) -> Array:
+    """The (..., m, M) distributions of two or more hypotheses."""
+    array = probabilities(value, "distributions", 2, batched=batched)
+    if array.shape[-2] < 2:
+        raise InputError("distributions has one row. Give one row for each of at least two hypotheses.")
+    at_most(array.shape[-2], MAX_HYPOTHESES, "distributions", "hypotheses")
+    at_most(array.shape[-1], MAX_SYMBOLS, "distributions", "symbols")
+    return array
+
+
+def training_ratio(value: Any) -> Array:
+    """α, which may be infinite."""
+    array = numbers(value, "alpha", allow_inf=True)
+    huge = (array > MAX_ALPHA) & (array < np.inf)
+    if huge.any():
+        index = first(huge)
+        raise InputError(
+            f"{entry('alpha', index)} is {array[index]:g}, and the limit is {MAX_ALPHA:g}. "
+            "Use np.inf for unlimited training data."
+        )
+    return array
+
+
+def scalar(array: Array, field: str) -> float:
+    """The one number in a checked array."""
+    if array.ndim:
+        raise InputError(
+            f"{field} has shape {array.shape}, but must be one number here. "
+            f"To sweep it, pass it to the quantity: f_alpha(problem, {field}=...)."
+        )
+    return float(array)
+
+
+def whole_number(value: Any, field: str, least: int, most: int) -> int:
+    """An integer in a closed range."""
+    if not isinstance(value, int | np.integer) or not least <= value <= most:
+        raise InputError(f"{field} is {value!r}. Use a whole number from {least:,} to {most:,}.")
+    return int(value)
+
+
+def check_sizes(distributions: Array, channels: tuple[Array, ...], a: Array, b: Array) -> None:
+    """Refuse fields that are each valid but disagree on M or K."""
+    symbols = distributions.shape[-1]
+    for k, channel in enumerate(channels):
+        if channel.shape[-2] != symbols:
+            hint = " It may be transposed." if channel.shape[-1] == symbols else ""
+            raise InputError(
+                f"channels[{k}] has {channel.shape[-2]} rows, but distributions has {symbols} symbols. "
+                f"Give it one row for each symbol.{hint}"
+            )
+    for field, shares in (("a", a), ("b", b)):
+        if shares.shape[-1] != len(channels):
+            raise InputError(
+                f"{field} has {shares.shape[-1]} entries, but channels has {len(channels)}. "
+                f"Give {field} one share for each channel."
+            )
