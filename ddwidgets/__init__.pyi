@@ -1,3 +1,7 @@
+from .explorers.base import Explorer as Explorer
+from .explorers.chernoff import ChernoffExplorer as ChernoffExplorer
+from .explorers.exponent import ExponentExplorer as ExponentExplorer
+from .explorers.rejection import RejectionExplorer as RejectionExplorer
 from .exponents.binary import bayes_exponent as bayes_exponent
 from .exponents.binary import f_alpha as f_alpha
 from .exponents.binary import g_alpha as g_alpha
@@ -25,6 +29,10 @@ from .model.channels import z_channel as z_channel
 from .model.divergences import gjs as gjs
 from .model.divergences import kl as kl
 from .model.divergences import renyi as renyi
+from .model.presets import preset as preset
 from .model.problem import Problem as Problem
 from .model.validation import InputError as InputError
 from .solver.program import CertificationError as CertificationError
+from .widgets.channel import ChannelEditor as ChannelEditor
+from .widgets.distribution import DistributionSlider as DistributionSlider
+from .widgets.simplex import ProportionSimplex as ProportionSimplex

@@ -70,7 +70,11 @@ def g_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) 
 
 
 def _exponent(
-    name: str, state: Callable[[Chunk], Program], problem: Problem, backend: Backend, overrides: dict[str, Any]
+    name: str,
+    state: Callable[[Chunk], Program],
+    problem: Problem,
+    backend: Backend,
+    overrides: dict[str, Any],
 ) -> Exponent:
     def work(chunk: Chunk) -> tuple[Array, ...]:
         found, _ = solve(state(chunk), backend)

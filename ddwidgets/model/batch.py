@@ -48,9 +48,7 @@ class Batch:
     def of(cls, problem: Problem, overrides: dict[str, Any]) -> "Batch":
         """Check the overrides, and only those."""
         if not isinstance(problem, Problem):
-            raise InputError(
-                f"problem is a {type(problem).__name__}. Build one with Problem(distributions, channels)."
-            )
+            raise InputError(f"problem is a {type(problem).__name__}. Build one with Problem(distributions, channels).")
         refuse_unknown(overrides, FIELDS[:-1])
         table, channels, shares = problem.distributions, problem.channels, {"a": problem.a, "b": problem.b}
         if "distributions" in overrides:

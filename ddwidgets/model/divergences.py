@@ -15,9 +15,7 @@ def comparable(**given: Any) -> tuple[Array, Array]:
     arrays = {name: check.probabilities(value, name) for name, value in given.items()}
     (one, p), (other, q) = arrays.items()
     if p.shape[-1] != q.shape[-1]:
-        raise InputError(
-            f"{one} has {p.shape[-1]} symbols and {other} has {q.shape[-1]}. Give both the same symbols."
-        )
+        raise InputError(f"{one} has {p.shape[-1]} symbols and {other} has {q.shape[-1]}. Give both the same symbols.")
     shape = (*common_shape({one: p.shape[:-1], other: q.shape[:-1]}), p.shape[-1])
     return np.broadcast_to(p, shape), np.broadcast_to(q, shape)
 

@@ -85,6 +85,7 @@ def _cells(text: str) -> list[list[str]]:
         row_end = r"\]" if re.match(r"\[\s*\[", body) else r"[\];\n]"
         lines, separator = re.split(row_end, re.sub(r"\.\.\. *\r?\n", " ", body)), r"[\[,|\s]+"
     else:
+        text = re.sub(r'"(\d+),(\d+%?)"', r"\1.\2", text)  # CSV quotes its decimal commas
         lines = re.sub(r"^\w+\s*=", "", text).splitlines()
         if "|" not in text and sum(bool(line.strip()) for line in lines) == 1:
             lines = "".join(lines).split(";")  # MATLAB without its brackets

@@ -104,6 +104,16 @@ class Problem:
             "symbols": list(self.symbols),
         }
 
+    def to_code(self) -> str:
+        """A Python expression for this problem, where `dd` is ddwidgets."""
+        lines = []
+        for name, value in self.to_dict().items():
+            text = 'float("inf")' if value == np.inf else repr(value)
+            if name in ("distributions", "channels"):
+                text = "[\n" + "".join(f"        {item},\n" for item in value) + "    ]"
+            lines.append(f"    {name}={text},\n")
+        return f"dd.Problem(\n{''.join(lines)})"
+
     def to_json(self) -> str:
         """The text of a problem file. JSON has no infinity, so that is the string "inf"."""
         fields = {"format": FORMAT, "version": VERSION} | self.to_dict()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 SUM_TOLERANCE = 1e-6  # single-precision data passes; 0.333 three times does not
 MAX_SYMBOLS = 512

@@ -1,6 +1,6 @@
 """Solve programs with a named backend, and refuse any answer that is not certified."""
 
-from typing import Literal, NoReturn
+from typing import Literal
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def solve(program: Program, backend: Backend = "newton") -> tuple[Solution, Indi
         stiff = np.broadcast_to(weight, program.size)[winners] * solution.multipliers.sum(0) > STIFF
         closed |= stiff & (solution.upper <= solution.lower + STIFF_ACCURACY * np.maximum(1, solution.lower))
         if not closed.all():
-            _fail("The bracket did not close", solution, int(np.argmin(closed)))
+            raise _failure("The bracket did not close", solution, int(np.argmin(closed)))
     if backend == "cvxpy":
         for i in range(len(winners)):
             solution.value[i] = _clarabel(program.take(winners[i : i + 1]), solution, i)
@@ -45,9 +45,9 @@ def _clarabel(program: Program, certificate: Solution, i: int) -> float:
         if lower - margin <= found <= upper + margin:
             return min(max(found, lower), upper) if value else 0.0
         cause = f"Clarabel's answer, {found:.10g}, is inaccurate"
-    _fail(f'{cause}; use backend="newton"', certificate, i)
+    raise _failure(f'{cause}; use backend="newton"', certificate, i)
 
 
-def _fail(cause: str, solution: Solution, i: int) -> NoReturn:
+def _failure(cause: str, solution: Solution, i: int) -> CertificationError:
     lower, upper = float(solution.lower[i]), float(solution.upper[i])
-    raise CertificationError(f"{cause}. The value lies in [{lower:.10g}, {upper:.10g}] nats.", lower, upper)
+    return CertificationError(f"{cause}. The value lies in [{lower:.10g}, {upper:.10g}] nats.", lower, upper)

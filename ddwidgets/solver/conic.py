@@ -26,9 +26,7 @@ def build(program: Program) -> cp.Problem:
     """
     known = forward(program.channels, program.sources) if program.observed is None else program.observed
     channels, weights, level = program.channels[..., 0], program.weights[..., 0], program.level[0]
-    candidates = [
-        cp.Variable(channels.shape[1], nonneg=True, name=f"candidate_{v}") for v in range(program.candidates)
-    ]
+    candidates = [cp.Variable(channels.shape[1], nonneg=True, name=f"candidate_{v}") for v in range(program.candidates)]
     constraints = [cp.sum(candidate) == 1 for candidate in candidates]
     totals: list[Any] = [cp.Constant(0)] * len(program.terms)
     exact = program.goal == "constrained" and level == 0

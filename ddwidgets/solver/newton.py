@@ -89,7 +89,8 @@ def _iterate(program: Reduced, index: Indices, solution: Solution, rivals: int, 
         if done.any():
             going = np.flatnonzero(~done)
             program, point, state = program.take(going), point.take(going), state.take(going)
-            index, lower, upper, estimate, below = (x[going] for x in (index, lower, upper, estimate, below))
+            lower, upper, estimate, below = (x[going] for x in (lower, upper, estimate, below))
+            index = index[going]
         floor = 0.3 * _aim(program, np.maximum(lower, np.fmin(estimate, state.totals[0])))
         point = advance(program, point, state, estimate, estimate - below, floor, pace)
     return index

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Reduced:
 
 def structures(program: Program) -> Iterator[tuple[Indices, Reduced]]:
     """Split a batch by which groups have infinite weight and by whether the level is 0."""
-    infinite = np.isinf(program.weights).any(1)
+    infinite = np.asarray(np.isinf(program.weights).any(1))
     exact = (program.level == 0) & (program.goal == "constrained")
     codes = (2 << np.arange(len(infinite))) @ infinite + exact
     size = program.size
@@ -97,10 +98,12 @@ def _reduce(program: Program, infinite: Mask, exact: bool) -> Reduced:
         start = _blend(sources[np.minimum(terms[0], count - 1)], weights, incidence)
 
     positive = join(known, forward(channels, start), size if region else 0)[terms] > 0
-    live = positive.all(0)
-    barred, whole, impossible = None, np.ones(1, bool), np.zeros(1, bool)
+    live = np.asarray(positive.all(0))
+    barred = None
+    whole: Any = np.ones(1, bool)
+    impossible: Any = np.zeros(1, bool)
     if not live.all():
-        some = live.any(2)
+        some = np.asarray(live.any(2))
         barred = np.where(live | ~some[:, :, None], 0, NEVER)
         whole = ~((positive[0] & ~live).any(2) & used).any((0, 1))
         impossible = ~whole if program.goal == "fit" else (used & ~some).any((0, 1))

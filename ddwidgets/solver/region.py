@@ -38,7 +38,7 @@ class Region(NamedTuple):
 
 def regions(sources: Array, channels: Array, ties: list[Tie], allowed: Mask) -> Region:
     """The region of each program, worked out once for each distinct one. `allowed` is (V, M, n)."""
-    data = [sources, channels, allowed, *(tie.channels for tie in ties)]
+    data: list[np.ndarray] = [sources, channels, allowed, *(tie.channels for tie in ties)]
     varying = [x.reshape(-1, x.shape[-1]) for x in data if x.shape[-1] > 1]
     samples, which = np.zeros(1, np.intp), np.zeros(1, np.intp)
     if varying:

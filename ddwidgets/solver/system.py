@@ -63,7 +63,7 @@ def solve_within(region: Region, candidates: Array, system: Array) -> Array:
     free, rank, _ = region.hidden.shape
     order, _, size = system.shape
     relative = (region.hidden * (region.ceiling / np.maximum(candidates, TINY))[:, None]).transpose(2, 0, 1)
-    padding = np.eye(rank) * ~relative.any(1)[:, None]
+    padding = np.eye(rank) * ~relative.any(1, keepdims=True)
     basis = np.zeros((size, order, order - free + rank))
     basis[:, free:, rank:] = np.eye(order - free)
     basis[:, :free, :rank] = relative @ np.linalg.inv(np.linalg.qr(np.hstack([relative, padding]), mode="r"))

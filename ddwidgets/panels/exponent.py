@@ -1,0 +1,100 @@
+"""What ExponentExplorer shows."""
+
+from typing import Any
+
+import numpy as np
+
+from ..exponents.binary import f_alpha, g_alpha, hoeffding_exponent
+from ..exponents.results import Exponent
+from ..exponents.training import alpha_0
+from ..model.divergences import relative_entropy
+from ..model.problem import Problem
+from ..model.validation import Array
+from ..solver.program import CertificationError
+from .curves import alpha_axis, curve, level, marker, remembered, samples, threshold
+from .plot import Axis, Layer, Plot, Unit, linear_axis, number
+
+
+@remembered("alpha")
+def least_alpha(problem: Problem) -> float:
+    """α_0, or a lower bound on it where it is too large to locate."""
+    try:
+        return float(alpha_0(problem))
+    except CertificationError as error:
+        return float(error.lower)
+
+
+@remembered("lam")
+def separation(problem: Problem) -> float:
+    """G_α."""
+    return float(g_alpha(problem))
+
+
+@remembered("alpha")
+def _over_alpha(problem: Problem, axis: Axis) -> tuple[Array, Array]:
+    alphas = np.append(samples(axis, 64, least_alpha(problem)), np.inf)
+    return alphas, f_alpha(problem, alpha=alphas).value
+
+
+@remembered("lam")
+def over_lambda(problem: Problem, axis: Axis, per_nat: float) -> tuple[Array, Array]:
+    """f_α along an axis of thresholds, both in the axis's unit."""
+    lams = samples(axis, 48, separation(problem) * per_nat)
+    return lams, f_alpha(problem, lam=lams / per_nat).value * per_nat
+
+
+@remembered("b", "alpha", "lam")
+def _hoeffding(problem: Problem, axis: Axis, per_nat: float) -> tuple[Array, Array]:
+    lams = samples(axis, 48)
+    return lams, hoeffding_exponent(problem, lam=lams / per_nat).value * per_nat
+
+
+def meaning(problem: Problem, result: Exponent, unit: Unit) -> str:
+    """One sentence on what the value of f_α says."""
+    if result.value == np.inf:
+        return "∞: no sample that H2 can give passes for H1, so a miss never happens."
+    if result.value > 0:
+        tenfold = number(np.log(10) / result.value, 2)
+        return f"The chance of missing H2 falls tenfold with every {tenfold} more test samples."
+    if (needed := least_alpha(problem)) < np.inf:
+        return f"0: too little training data; needs α > {number(needed)}."
+    if (limit := separation(problem.replace(alpha=np.inf))) > 0:
+        return f"0: the threshold is too high for any amount of training; needs λ < {unit.show(limit)} {unit.name}."
+    return "0: on these channels, with this training, H2 looks exactly like H1."
+
+
+def against_alpha(problem: Problem, result: Exponent, unit: Unit) -> Plot:
+    """f_α against α, with α_0 and the asymptote."""
+    needed = least_alpha(problem)
+    x = alpha_axis(problem.alpha, max(needed, 1e-3) if needed else 1)
+    alphas, values = _over_alpha(problem, x)
+    values = values * unit.per_nat
+    y = linear_axis(values, f"exponent ({unit.name})", 1.12)
+    layers = threshold("alpha_0", needed, x, y, f"α₀ = {number(needed, 2)}")
+    layers |= level("limit", values[-1], x, f"α = ∞: {number(values[-1])}")
+    layers |= curve("f_alpha", alphas[:-1], values[:-1], y, colour="accent", width=2.5, label="f_α")
+    layers["now"] = marker(problem.alpha, result.value * unit.per_nat, x, y, "accent")
+    return Plot("More training data", x, y, layers, {"alpha": alphas, f"f_alpha ({unit.name})": values})
+
+
+def trade_off(problem: Problem, result: Exponent, unit: Unit) -> Plot:
+    """f_α against λ, beside the curve for a known P_1."""
+    reach = [separation(problem), problem.lam, _hoeffding_reach(problem)]
+    x = linear_axis(np.multiply(reach, unit.per_nat), f"threshold λ ({unit.name})", 1)
+    lams, values = over_lambda(problem, x, unit.per_nat)
+    known_lams, known = _hoeffding(problem, x, unit.per_nat)
+    y = linear_axis(np.append(values, known), f"exponent ({unit.name})", 1)
+    layers: dict[str, Layer] = curve(
+        "hoeffding", known_lams, known, y, colour="muted", dash="dashed", label="Hoeffding"
+    )
+    layers |= curve("f_alpha", lams, values, y, colour="accent", width=2.5, label="f_α")
+    layers["now"] = marker(problem.lam * unit.per_nat, result.value * unit.per_nat, x, y, "accent")
+    shared = np.isin(lams, known_lams)
+    table: dict[str, Any] = {"lam": known_lams, "f_alpha": values[shared], "hoeffding": known}
+    return Plot("The trade-off", x, y, layers, {f"{name} ({unit.name})": z for name, z in table.items()})
+
+
+def _hoeffding_reach(problem: Problem) -> float:
+    """The λ at which Hoeffding's exponent reaches 0."""
+    outputs = [problem.distributions @ channel for channel in problem.channels]
+    return sum(share * relative_entropy(q, p) for share, (p, q) in zip(problem.a, outputs, strict=True) if share)

@@ -1,0 +1,52 @@
+"""Types on each channel, set beside the hypotheses' true output distributions."""
+
+import numpy as np
+
+from ..exponents.results import Exponent
+from ..model.problem import Problem
+from ..model.validation import Array
+from .palette import hypothesis
+from .plot import Axis, Dots, Layer, Line, Plot, Unit, boxes, joined, sparse_ticks
+
+
+def beside_truth(title: str, problem: Problem, types: dict[str, tuple[Array, Array, str, str]]) -> Plot:
+    """Bars for P_j W_k, and for each named (type, shares, marker, colour) dots on the channels in use."""
+    sizes = [channel.shape[1] for channel in problem.channels]
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    output = np.concatenate([np.arange(size) for size in sizes])
+    x = np.arange(len(owner)) + 0.7 * owner
+    truth = np.hstack([problem.distributions @ channel for channel in problem.channels])
+    width = 0.8 / len(truth)
+    layers: dict[str, Layer] = {}
+    table = {"channel": owner, "output": output}
+    for j, heights in enumerate(truth):
+        left = x - 0.4 + j * width
+        shapes = joined(*boxes(left, left + 0.92 * width, 0, heights))
+        layers[f"H{j + 1}"] = Line(*shapes, hypothesis(j), 0, label=f"H{j + 1}", fill=0.6)
+        table[f"H{j + 1}"] = heights
+    for n, (name, (values, shares, marker, colour)) in enumerate(types.items()):
+        used, heights = shares[owner] > 0, values[owner, output]
+        shift = 0.8 / (len(types) + 0.5) * (n - (len(types) - 1) / 2)
+        layers[f"type {n}"] = Dots(x[used] + shift, heights[used], colour, 10 if len(x) < 30 else 6, marker, name)
+        table[name] = np.where(used, heights, np.nan)
+    if len(x) <= 10:
+        ticks, names = (
+            tuple(x.round(3).tolist()),
+            tuple(f"W{k + 1}:z{z + 1}" for k, z in zip(owner, output, strict=True)),
+        )
+    else:
+        shown, names = sparse_ticks(tuple(f"W{k + 1}" for k in range(len(sizes))), 12)
+        ticks = tuple(round(float(x[owner == k].mean()), 3) for k in shown)
+    across = Axis(-0.7, x[-1] + 0.7, "channel and output", ticks, names, grid=False)
+    return Plot(title, across, Axis(0, 1.04, "probability", (0, 0.25, 0.5, 0.75, 1)), layers, table)
+
+
+def error_types(problem: Problem, result: Exponent, unit: Unit) -> Plot:
+    """The most likely types behind a type-II error."""
+    if result.value == np.inf:
+        return beside_truth("No sample from H2 is ever taken for H1", problem, {})
+    types = {
+        "H1's training": (result.training_types, problem.b * (problem.alpha > 0), "diamond", hypothesis(0)),
+        "test samples": (result.test_types, problem.a, "circle", "ink"),
+    }
+    return beside_truth("The likeliest way to take H2 for H1", problem, types)

@@ -1,0 +1,27 @@
+"""How colour roles and text reach the browser. Greys and the accent follow the notebook's theme."""
+
+import re
+from html import escape
+from importlib.resources import files
+
+import ipywidgets as w
+
+from ..panels.palette import PAPER
+
+THEMED = ("ink", "muted", "grid", "paper", "accent")
+CSS = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
+
+
+def colour(role: str) -> str:
+    """The CSS colour of a role."""
+    return f"var(--dd-{role})" if role in THEMED else PAPER[role]
+
+
+def typeset(text: str) -> str:
+    """HTML for one of our own labels, in which `_x` is a subscript."""
+    return re.sub(r"_(\w+)", r"<sub>\1</sub>", escape(text))
+
+
+def stylesheet() -> w.HTML:
+    """An invisible widget that styles every widget on the page that has the class `dd`."""
+    return w.HTML(f"<style>{CSS}</style>", _dom_classes=["dd-sheet"])
