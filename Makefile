@@ -1,0 +1,22 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: lab test notebooks
+
+lab: .venv/lab
+	$(BIN)/jupyter lab notebooks/quickstart.ipynb --ServerApp.root_dir=notebooks $(LAB_FLAGS)
+
+test: .venv/test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadscope --nbval --nbval-current-env
+
+notebooks: .venv/test
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/refresh_notebooks.py
+
+# Each stamp records that an extra is installed, and is remade when the requirements change.
+.venv/lab .venv/test: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable ".[$(@F)]"
+	touch $@

@@ -1,0 +1,187 @@
+"""Drive a real Jupyter server on loopback with Playwright."""
+
+import ast
+import json
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from jupyter_client import BlockingKernelClient
+
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SETTINGS = {
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none", "kernelShutdown": True},
+}
+
+
+def launch(playwright):
+    """The Chromium on PATH, or else Playwright's own."""
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    return playwright.chromium.launch(executable_path=found, args=QUIET)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def until(condition, seconds=30):
+    """Poll for a true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return value
+
+
+class Server:
+    """A Jupyter process with settings and files of its own."""
+
+    def __init__(self, home):
+        self.home, self.port, self.token = Path(home), free_port(), secrets.token_hex(16)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.root = self.home / "root"
+        self.root.mkdir(exist_ok=True)
+        for name, values in SETTINGS.items():
+            self.configure(name, values)
+
+    def configure(self, plugin, values):
+        path = self.home / "settings" / f"{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+
+    def api(self, path, method="GET"):
+        request = urllib.request.Request(f"{self.url}/{path}?token={self.token}", method=method)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=30) as reply:
+            return reply.read()
+
+    @contextmanager
+    def running(self, *command):
+        """Start `python -m` with these arguments; by default, JupyterLab."""
+        environment = os.environ | {
+            "JUPYTER_TOKEN": self.token,
+            "JUPYTER_RUNTIME_DIR": str(self.home / "runtime"),
+            "JUPYTER_CONFIG_DIR": str(self.home / "config"),
+            "JUPYTERLAB_SETTINGS_DIR": str(self.home / "settings"),
+            "JUPYTERLAB_WORKSPACES_DIR": str(self.home / "workspaces"),
+            "IPYTHONDIR": str(self.home / "ipython"),
+        }
+        command = command or ("jupyterlab", "--allow-root", "--LabApp.extension_manager=readonly")
+        with open(self.home / "log", "w") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-m", *command, "--no-browser", f"--port={self.port}"],
+                cwd=self.root, env=environment, stdout=log, stderr=log, stdin=subprocess.DEVNULL,
+            )  # fmt: skip
+            try:
+                until(lambda: self._listening(process), 90)
+                yield self
+            finally:
+                process.terminate()
+                process.wait(30)
+
+    def _listening(self, process):
+        assert process.poll() is None, (self.home / "log").read_text()
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class Notebook:
+    """One cell, run in a browser page, with a second line to its kernel."""
+
+    def __init__(self, server, browser, source, theme="Light", route="lab/tree", **context):
+        self.server, self.name = server, f"{secrets.token_hex(4)}.ipynb"
+        cell = nbformat.v4.new_code_cell(f"import numpy as np, ddwidgets as dd; {source}")
+        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), server.root / self.name)
+        server.configure("@jupyterlab/apputils-extension/themes", {"theme": f"JupyterLab {theme}"})
+        self.page = browser.new_context(viewport={"width": 1366, "height": 768}, **context).new_page()
+        self.errors = []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.goto(f"{server.url}/{route}/{self.name}?token={server.token}&reset")
+        self.session = until(self._session, 60)
+        self.client = BlockingKernelClient()
+        self.client.load_connection_file(server.home / "runtime" / f"kernel-{self.session['kernel']['id']}.json")
+        self.client.start_channels()
+        self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(state="attached")
+        self.page.locator(".jp-Cell .cm-content").first.click()
+        self.page.keyboard.press("Control+Enter")
+        self.page.locator(".dd .svg-figure path").first.wait_for(state="attached", timeout=60_000)
+        self.page.locator(".dd").first.evaluate("node => node.scrollIntoView()")
+        self.settle()
+
+    def _session(self):
+        self.page.wait_for_timeout(100)
+        return next((s for s in json.loads(self.server.api("api/sessions")) if s["path"] == self.name), None)
+
+    def ask(self, expression):
+        """The value of an expression in the kernel."""
+        wrapped = f"__import__('json').dumps({expression}, default=lambda x: x.tolist())"
+        reply = self.client.execute("", silent=True, user_expressions={"x": wrapped}, reply=True, timeout=60)
+        answer = reply["content"]["user_expressions"]["x"]
+        assert answer["status"] == "ok", answer
+        return json.loads(ast.literal_eval(answer["data"]["text/plain"]))
+
+    def settle(self):
+        """Wait until the kernel is free and the page has stopped changing."""
+        last = None
+        for _ in range(100):
+            self.ask("0")
+            self.page.wait_for_timeout(200)
+            now = self.page.locator(".dd").first.inner_html()
+            if now == last:
+                return
+            last = now
+        raise AssertionError("the page never settled")
+
+    def handles(self, within=None):
+        """The invisible markers that take drags."""
+        return (within or self.page).locator('path.dot[style*="opacity: 0;"]')
+
+    def drag(self, target, dx, dy, release=True):
+        x, y = centre(target)
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + dx, y + dy, steps=12)
+        if release:
+            self.page.mouse.up()
+        self.settle()
+
+    def type(self, field, text):
+        field.fill(text)
+        field.press("Enter")
+        self.settle()
+
+    def close(self):
+        self.client.stop_channels()
+        self.page.context.close()
+        self.server.api(f"api/sessions/{self.session['id']}", "DELETE")
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drawn(figure, colour, shape="dot"):
+    """The visible markers, or lines, of one colour role."""
+    return figure.locator(f'.svg-figure path.{shape}[style*="{colour}"]:visible')
+
+
+def height_on_axis(figure, marker):
+    """The value that a reader would take from the vertical axis for a marker."""
+    ticks = figure.locator(".axis").nth(1).locator(".tick")
+    (low, low_y), (high, high_y) = (
+        (float(tick.text_content()), tick.evaluate("node => node.getScreenCTM().f"))
+        for tick in (ticks.first, ticks.last)
+    )
+    return low + (high - low) * (centre(marker)[1] - low_y) / (high_y - low_y)
