@@ -1,6 +1,13 @@
+from .design.counterexamples import search_counterexamples as search_counterexamples
+from .design.proportions import Design as Design
+from .design.proportions import best_proportions as best_proportions
+from .design.quantizers import Quantizer as Quantizer
+from .design.quantizers import best_quantizer as best_quantizer
 from .explorers.base import Explorer as Explorer
 from .explorers.chernoff import ChernoffExplorer as ChernoffExplorer
+from .explorers.design import DesignExplorer as DesignExplorer
 from .explorers.exponent import ExponentExplorer as ExponentExplorer
+from .explorers.quantizer import QuantizerExplorer as QuantizerExplorer
 from .explorers.rejection import RejectionExplorer as RejectionExplorer
 from .exponents.binary import bayes_exponent as bayes_exponent
 from .exponents.binary import f_alpha as f_alpha
@@ -18,6 +25,7 @@ from .exponents.results import Rejection as Rejection
 from .exponents.results import Result as Result
 from .exponents.statement import cvxpy_problem as cvxpy_problem
 from .exponents.training import alpha_0 as alpha_0
+from .exponents.training import required_alpha as required_alpha
 from .model.channels import erasure_channel as erasure_channel
 from .model.channels import identity as identity
 from .model.channels import in_class_vi as in_class_vi
@@ -31,6 +39,7 @@ from .model.divergences import kl as kl
 from .model.divergences import renyi as renyi
 from .model.presets import preset as preset
 from .model.problem import Problem as Problem
+from .model.sensors import sensor_problem as sensor_problem
 from .model.validation import InputError as InputError
 from .solver.program import CertificationError as CertificationError
 from .widgets.channel import ChannelEditor as ChannelEditor

@@ -10,7 +10,7 @@ import pandas as pd
 import traitlets
 
 from ..model import validation as check
-from ..model.presets import PRESETS
+from ..model.presets import Preset
 from ..model.problem import Problem
 from ..model.validation import InputError
 from ..panels.plot import UNITS, Plot, Unit
@@ -48,7 +48,7 @@ class Explorer(Pictured):
     """
 
     TITLE: ClassVar[str]
-    PRESETS: ClassVar[tuple[str, ...]]
+    PRESETS: ClassVar[dict[str, Preset]]
     PANELS: ClassVar[dict[str, tuple[str, Callable[[Any], View]]]]  # name: (tab's title, maker)
     HYPOTHESES: ClassVar[int] = 2  # the most that it takes
 
@@ -64,7 +64,7 @@ class Explorer(Pictured):
         panels: Sequence[str] | None = None,
         unit: str = "nats",
     ) -> None:
-        first = self.accept(PRESETS[self.PRESETS[0]].problem if problem is None else problem)
+        first = self.accept(next(iter(self.PRESETS.values())).problem if problem is None else problem)
         controls = _chosen(controls, CONTROLS, "controls")
         panels = _chosen(panels, tuple(self.PANELS), "panels")
         _chosen([unit], tuple(UNITS), "unit")
@@ -228,7 +228,7 @@ class Explorer(Pictured):
 
     def _header(self, presets: bool) -> w.HBox:
         guarded = self.message.guarded
-        titles = [(PRESETS[name].title, name) for name in self.PRESETS]
+        titles = [(preset.title, name) for name, preset in self.PRESETS.items()]
         self.presets = w.Dropdown(options=[("Your own problem", ""), *titles], description="Preset")
         self.units = w.ToggleButtons(options=list(UNITS), value=self.unit)
         self.buttons = {
@@ -245,12 +245,12 @@ class Explorer(Pictured):
 
     def _load_preset(self, name: str) -> None:
         if name:
-            self.problem = PRESETS[name].problem
-            self.message.say(PRESETS[name].note, "note")
+            self.problem = self.PRESETS[name].problem
+            self.message.say(self.PRESETS[name].note, "note")
 
     def _show_controls(self, unit: Unit) -> None:
         with self.quiet():
-            self.presets.value = next((name for name in self.PRESETS if PRESETS[name].problem == self.problem), "")
+            self.presets.value = next((name for name in self.PRESETS if self.PRESETS[name].problem == self.problem), "")
             self.units.value = self.unit
             self.buttons["undo"].disabled = not self.history.past
             self.buttons["redo"].disabled = not self.history.future

@@ -26,7 +26,7 @@ class ChernoffExplorer(Explorer):
     """
 
     TITLE = "Bayes exponent and the Chernoff limit"
-    PRESETS = tuple(name for name in BINARY_PRESETS if name != "too little training")
+    PRESETS = {name: preset for name, preset in BINARY_PRESETS.items() if name != "too little training"}
     PANELS = {
         "curves": main(chernoff.channel_curves),
         "alpha": main(chernoff.against_alpha),

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..exponents.binary import f_alpha
 from ..exponents.results import Exponent
+from ..model.presets import menu
 from ..model.problem import Problem
 from ..panels import exponent, types
 from ..panels.plot import Unit
@@ -12,7 +13,7 @@ from .base import Explorer, Figure, accuracy
 from .proportions import Proportions
 from .stage import main, tab
 
-BINARY_PRESETS = (
+BINARY_PRESETS = menu(
     "three sensors",
     "gutman",
     "too little training",

@@ -9,6 +9,7 @@ import numpy as np
 from ..exponents.binary import f_alpha
 from ..exponents.rejection import rejection_exponents
 from ..exponents.results import Rejection
+from ..model.presets import menu
 from ..model.problem import Problem
 from ..panels import rejection
 from ..panels.palette import hypothesis
@@ -55,7 +56,7 @@ class RejectionExplorer(Explorer):
     """
 
     TITLE = "Rejection exponents E_j"
-    PRESETS = ("three classes", "no overlap", "close pair", "three sensors")
+    PRESETS = menu("three classes", "no overlap", "close pair", "three sensors")
     HYPOTHESES = MAX_HYPOTHESES
     PANELS = {
         "lam": main(rejection.against_lambda),

@@ -65,9 +65,11 @@ def main(make: Callable[[Problem, Any, Unit], Plot]) -> tuple[str, Callable[[Any
     return "", partial(PlotView, make, MAIN_HEIGHT)
 
 
-def tab(title: str, make: Callable[[Problem, Any, Unit], Plot]) -> tuple[str, Callable[[Any], View]]:
+def tab(
+    title: str, make: Callable[[Problem, Any, Unit], Plot], height: int = TAB_HEIGHT
+) -> tuple[str, Callable[[Any], View]]:
     """A panel on a tab."""
-    return title, partial(PlotView, make, TAB_HEIGHT)
+    return title, partial(PlotView, make, height)
 
 
 class Stage(Composite):

@@ -5,10 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..model.batch import Chunk
-from ..model.divergences import relative_entropy
 from ..model.validation import Array
 from ..solver.backends import Backend, solve
-from ..solver.linear import forward
 from ..solver.program import ACCURACY, CertificationError, Program
 
 LARGEST = 1e18  # past this, α times the square of a rounding error would show in the value
@@ -25,35 +23,31 @@ def crossing(
     size = max(chunk.size, len(target))
     target = np.broadcast_to(target, size)
     ceiling = solve(state(chunk._replace(alpha=np.full(size, np.inf))), backend)[0].value
-    lower, upper = np.where(target >= ceiling, np.inf, 0), np.full(size, np.inf)
+    never = (target >= ceiling) & (ceiling < np.inf)
+    lower, upper = np.where(never, np.inf, 0), np.where(~never & (target == 0), 0, np.inf)
     value = lower.copy()
-    index = np.flatnonzero((target < ceiling) & (target > 0))
-    upper[(target < ceiling) & (target == 0)] = 0
+    index = np.flatnonzero(~never & (target > 0))
     guess, spread = np.ones(len(index)), np.full(len(index), 0.4 * ACCURACY)
     for _ in range(ROUNDS):
         if not len(index):
             return value, lower, upper
         goal, alpha = target[index], guess * np.exp([-spread, spread])
-        probes = chunk.take(np.tile(index, 2))._replace(alpha=alpha.ravel())
-        program = state(probes)
+        program = state(chunk.take(np.tile(index, 2))._replace(alpha=alpha.ravel()))
         found = solve(program, backend)[0]
         height, below, above = (x.reshape(2, -1) for x in found[:3])
         lower[index] = low = np.maximum(lower[index], np.where(above < goal, alpha, 0).max(0))
-        upper[index] = high = np.minimum(upper[index], np.where(below > goal, alpha, np.inf).min(0))
+        upper[index] = high = np.minimum(upper[index], np.where(below >= goal, alpha, np.inf).min(0))
 
         # The envelope theorem: the slope in ln α is the training samples' share of the Lagrangian.
-        outputs = forward(probes.channels, np.broadcast_arrays(found.candidates, probes.distributions[:1])[0])
-        pulls = (forward(probes.channels, probes.distributions)[0], outputs[0])
-        costs = [relative_entropy(*(np.moveaxis(x, 1, -1) for x in (found.types[1], y))) for y in pulls]
+        slope = (program.weights[1] * found.marginals[1]).sum(0).reshape(2, -1).mean(0)
         with np.errstate(all="ignore"):
-            share = sum(mu * np.where(program.weights[1] > 0, program.weights[1] * cost, 0).sum(0)
-                        for mu, cost in zip(found.multipliers, costs, strict=True))  # fmt: skip
-            slope, mean = np.reshape(share, (2, -1)).mean(0), height.mean(0)
+            mean = height.mean(0)
             step = _newton_step(mean, slope, goal, ceiling[index])
             needed = np.fmin(np.fmax(2 * (above - below).max(0) / slope, 0.4 * ACCURACY), 1)
             better = guess * np.exp(np.where(np.isnan(step), np.where(mean < goal, 3, -3), step.clip(-12, 12)))
             value[index] = np.clip(better, low, high)
             done = high <= low * np.exp(2.01 * np.minimum(spread, 2 * needed))
+            value[index[high < 1e-30]], done = 0, done | (high < 1e-30)  # any training at all will do
             middle = np.where(low == 0, high / 1e3, np.where(high == np.inf, low * 1e3, np.sqrt(low * high)))
         guess = np.minimum(np.where((better > low) & (better < high), better, middle), LARGEST)
         if (low > 0.1 * LARGEST).any():
@@ -62,7 +56,7 @@ def crossing(
     worst = index[np.argmax(lower[index])]
     raise CertificationError(
         f"The α that is needed lies in [{lower[worst]:.6g}, {upper[worst]:.6g}], and double precision "
-        "cannot place it more closely. Choose a lower target.",
+        "cannot place it more closely. The target is too close to 0 or to the limit.",
         float(lower[worst]),
         float(upper[worst]),
     )

@@ -2,8 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
+from ..model import validation as check
+from ..model.batch import Chunk
 from ..model.problem import Problem
-from ..solver.backends import Backend
+from ..model.validation import Array, InputError
+from ..solver.backends import Backend, solve
 from . import programs
 from .crossing import crossing
 from .results import Result
@@ -20,3 +25,31 @@ def alpha_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any) 
     """
     batch = binary_batch("alpha_0", problem, overrides)
     return Result("alpha_0", *sweep(batch, lambda c: crossing(programs.separation, c, c.lam, backend), effort=2))
+
+
+def required_alpha(
+    problem: Problem, exponent: Any = None, *, share: Any = None, backend: Backend = "newton", **overrides: Any
+) -> Result:
+    """The least α at which f_α reaches an `exponent`, or a `share` of f_∞; `inf` where no finite α does.
+
+    f_α rises with α but stays below a finite, positive f_∞, so a share of 1 takes α = ∞.
+
+    >>> required_alpha(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]), share=[0.5, 0.9, 1])
+    <required_alpha = [1.17916 9.37729 inf]>
+    """
+    if (exponent is None) == (share is None):
+        raise InputError("Give either exponent or share, as in required_alpha(problem, share=0.9).")
+    field = "exponent" if share is None else "share"
+    goal = check.numbers(exponent if share is None else share, field)
+    if share is not None and (goal > 1).any():
+        raise InputError(f"{check.entry(field, check.first(goal > 1))} is above 1. Write 90% as 0.9.")
+
+    def work(chunk: Chunk) -> tuple[Array, ...]:
+        target = chunk.alpha
+        if share is not None:
+            limit = solve(programs.type_two(chunk._replace(alpha=np.full(len(target), np.inf))), backend)[0].value
+            target = np.where(target > 0, limit, 0) * target
+        return tuple(np.where(target == 0, 0, x) for x in crossing(programs.type_two, chunk, target, backend))
+
+    batch = binary_batch("required_alpha", problem, overrides | {"alpha": goal})  # α's place carries the goal
+    return Result("required_alpha", *sweep(batch, work, effort=2))

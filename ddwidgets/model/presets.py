@@ -52,7 +52,7 @@ PRESETS = {
     "mixing wins": Preset(
         "Mixing beats every corner",
         "Both channels are deterministic, yet the best design uses both: a counterexample to Conjecture 5.",
-        Problem(_MIRRORED, _ENDS, [0.411214, 0.588786], [0.588786, 0.411214], alpha=1, lam=0.01),
+        Problem(_MIRRORED, _ENDS, [0.25, 0.75], [0.5, 0.5], alpha=1, lam=0.01),
     ),
     "noise or erasure": Preset(
         "Noise or erasure",
@@ -80,6 +80,11 @@ PRESETS = {
         Problem([[0.7, 0.2, 0.1], [0.5, 0.35, 0.15], [0.05, 0.15, 0.8]], alpha=2, lam=0.005),
     ),
 }
+
+
+def menu(*names: str) -> dict[str, Preset]:
+    """Some of the presets, in this order."""
+    return {name: PRESETS[name] for name in names}
 
 
 def preset(name: str) -> Problem:

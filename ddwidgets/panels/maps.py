@@ -50,8 +50,8 @@ def landscape(
         ends = [number(field.low, digits), number(field.high, digits)]
         layers["range"] = Text([np.mean(BAR)] * 2, [0.13, 0.87], ends, "muted", size=10)
     best: tuple[Any, Any] = place(shape, *field.best) if field and field.best else ([], [])
-    layers |= marks or {"best": Dots(*best, "black", 11, "diamond", "maximum")}
-    layers["point"] = Dots(*here, "white", 13, label="current")
+    layers |= {"best": Dots(*best, "black", 11, "diamond", "maximum")} if marks is None else marks
+    layers["point"] = Dots(*here, "white", 13, label="" if marks else "current")
     if shape == "square":
         ticks = (0, 0.5, 1)
         x, y = Axis(-0.04, 1.3, names[0], ticks, grid=False), Axis(-0.05, 1.05, names[1], ticks, grid=False)

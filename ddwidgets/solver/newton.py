@@ -29,6 +29,7 @@ def solve(program: Program) -> Solution:
         np.empty((len(origins), count, outputs, size)),
         np.zeros((program.candidates, symbols, size)),
         np.zeros((len(program.terms), size)),
+        np.zeros((len(origins), count, size)),
     )
     solution.types[:] = truth = known[origins]
     for (_, group), number in np.ndenumerate(program.terms):
@@ -50,7 +51,7 @@ def solve(program: Program) -> Solution:
         value[(lower <= ROUNDING) & (upper <= 10 * ROUNDING)] = 0
     else:
         _settle_zeros(program, solution)
-    lower[value == 0] = 0
+    lower[value == 0] = solution.marginals[..., value == 0] = 0
     np.copyto(solution.types, truth, where=(program.weights == 0)[:, :, None] | (value == 0))
     return solution
 
@@ -107,8 +108,9 @@ def _record(
     """Keep the iterates that gave a new upper bound."""
     into.value[at] = estimate[which]
     into.multipliers[: len(program.terms), at] = state.multipliers[:, which]
-    for types, group in zip(state.types.take(which, -1), program.groups, strict=True):
-        into.types[group][..., at] = types
+    marginals = np.einsum("tn,tgkn->gkn", state.multipliers, state.blocks).take(which, -1)
+    for types, marginal, group in zip(state.types.take(which, -1), marginals, program.groups, strict=True):
+        into.types[group][..., at], into.marginals[group][:, at] = types, marginal
     for candidate, number in zip(point.candidates.take(which, -1), program.kept, strict=True):
         into.candidates[number][:, at] = candidate
 

@@ -79,6 +79,7 @@ class Solution(NamedTuple):
     types: Array  # (G, K, L, n)
     candidates: Array  # (V, M, n)
     multipliers: Array  # (T, n)
+    marginals: Array  # (G, K, n): the derivative of the value in each finite weight
 
 
 def take(array: Any, index: Indices) -> Any:

@@ -41,7 +41,7 @@ def advance(
     """The next iterate. `misfit` bounds what better candidates could gain; `floor` is the least useful gap."""
     count, symbols, size = point.candidates.shape
     free, pressure = count * symbols, point.pressure
-    positive, gap = len(pressure), pressure.sum(0)
+    positive = len(pressure)
     system = newton_system(program, point, state, estimate)
     if (pace.wait or program.region) and program.goal == "constrained":
         # While the candidates fit badly, the constraints look more violated than they are.
@@ -54,16 +54,7 @@ def advance(
         solved = solve_within(program.region, point.candidates.reshape(free, size), system)
     else:
         solved = solve_augmented(system, pivot=program.goal == "balanced")
-    plain, centring = solved[:positive, 0], solved[:positive, 1]
-
-    # Mehrotra's rule: the further a step without a barrier would get, the lower the next barrier.
-    reach = 1 / np.maximum(1, np.maximum(-plain, 1 + plain).max(0))
-    left = (pressure * (1 + reach * plain) * (1 - reach * (1 + plain))).sum(0) / gap
-    decrement = np.abs(((residual - pressure * plain) * plain).sum(0))
-    barrier = np.maximum(gap * np.maximum(left**2, pace.shrink), np.minimum(pace.caution * decrement, gap))
-    barrier = np.fmax(barrier, floor) / positive
-    change = plain + barrier * centring
-    change[:, ~np.isfinite(change.sum(0))] = 0
+    barrier, change = direction(pressure, residual, solved[:positive], floor, pace)
 
     # The types are nearly linear in the multipliers' shares, so the step is straight in those.
     turns = np.zeros_like(point.mixture)
@@ -81,14 +72,32 @@ def advance(
     if program.steered:
         ratio = mixture / point.mixture
         growth[free:] = ratio if program.goal == "balanced" else ratio[1:] / ratio[0]
-    pressure = growth * np.maximum(barrier - pressure * change, pressure * (1 - pace.fall))
-    pressure = np.maximum(pressure, 0.1 * barrier)
+    pressure = next_pressure(pressure, barrier, change, growth, pace)
 
     candidates = point.candidates + moves
     if not program.region:
         candidates /= candidates.sum(1, keepdims=True)
     stiff = (state.multipliers.sum(0) * program.weights.max((0, 1))).max() > 1e4
     return Point(candidates, mixture, pressure, _carry(program, state, moves) if stiff else None)
+
+
+def direction(pressure: Array, residual: Array, solved: Array, floor: Array, pace: Pace) -> tuple[Array, Array]:
+    """The next barrier, and the relative change that aims at it, from the two solutions of a Newton system."""
+    plain, centring, gap = solved[:, 0], solved[:, 1], pressure.sum(0)
+    # Mehrotra's rule: the further a step without a barrier would get, the lower the next barrier.
+    reach = 1 / np.maximum(1, np.maximum(-plain, 1 + plain).max(0))
+    left = (pressure * (1 + reach * plain) * (1 - reach * (1 + plain))).sum(0) / gap
+    decrement = np.abs(((residual - pressure * plain) * plain).sum(0))
+    barrier = np.maximum(gap * np.maximum(left**2, pace.shrink), np.minimum(pace.caution * decrement, gap))
+    barrier = np.fmax(barrier, floor) / len(pressure)
+    change = plain + barrier * centring
+    change[:, ~np.isfinite(change.sum(0))] = 0
+    return barrier, change
+
+
+def next_pressure(pressure: Array, barrier: Array, change: Array, growth: Array, pace: Pace) -> Array:
+    """The pressures after a full step in the bounds' multipliers, when the unknowns grew by `growth`."""
+    return np.maximum(growth * np.maximum(barrier - pressure * change, pressure * (1 - pace.fall)), 0.1 * barrier)
 
 
 def _carry(program: Reduced, state: Tilt, moves: Array) -> Array:

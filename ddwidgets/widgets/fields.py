@@ -103,7 +103,7 @@ class ShareCells(Composite):
     def show(self, values: Array, names: Sequence[str], locked: Collection[int] = (), focus: int | None = None) -> None:
         """Display the page that holds entry `focus`, or the same page as before."""
         self._state = (values, names, locked)
-        page = min(self._first if focus is None else focus, len(values) - 1) // PAGE
+        page = min(self._first if focus is None else focus, max(0, len(values) - 1)) // PAGE
         self._first = page * PAGE
         shown = range(self._first, min(self._first + PAGE, len(values)))
         while len(self.fields) < len(shown):
@@ -118,11 +118,12 @@ class ShareCells(Composite):
                 toggle.description = ("locked" if i in locked else "lock") + (f" {names[i]}" if paged else "")
                 toggle.tooltip = f"Keep {names[i]} still while other bars move"
             starts = range(0, len(values), PAGE)
-            choose(
-                self.pages,
-                [" to ".join(dict.fromkeys((names[i], names[i : i + PAGE][-1]))) for i in starts],
-                page,
-            )
+            if paged:
+                choose(
+                    self.pages,
+                    [" to ".join(dict.fromkeys((names[i], names[i : i + PAGE][-1]))) for i in starts],
+                    page,
+                )
         reveal(self.pages, paged)
         for box, cells in zip(self._rows, (self.fields, self.locks), strict=True):
             box.children = tuple(cells[: len(shown)])

@@ -1,7 +1,7 @@
 """What the simplex and the square share: a point that can be dragged over a live heat map."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import traitlets
@@ -9,12 +9,20 @@ import traitlets
 from ..model.validation import Array, InputError
 from ..panels import maps
 from ..panels.lattice import Field, Shape, survey
-from ..panels.plot import Layer
+from ..panels.plot import Dots, Layer
 from .base import Component
 from .handles import Handles
 from .live import LivePlot
 
 SNAP = 0.025  # a share this close to 0 becomes exactly 0
+
+
+class Flag(NamedTuple):
+    """A value to mark on a map."""
+
+    label: str
+    marker: str
+    value: Array
 
 
 class Landscape(Component):
@@ -31,7 +39,7 @@ class Landscape(Component):
         self.canvas = LivePlot(height, margin)
         self.handles = Handles(self, self.canvas, self._drag)
         self.field: Field | None = None
-        self.marks: dict[str, Layer] | None = None  # what to mark in place of the map's maximum
+        self.flags: list[Flag] | None = None  # what to mark in place of the map's maximum
         self.steps, self.zooms = 24, 2
         self._surveyed: Any = None
 
@@ -49,7 +57,7 @@ class Landscape(Component):
         """The value, along a new first axis, at each point of the map."""
         raise NotImplementedError
 
-    def draw(self, shape: Shape, names: tuple[str, ...], point: tuple[float, float] | None, context: Any) -> None:
+    def draw(self, shape: Shape, names: tuple[str, ...], context: Any) -> None:
         """Draw the map, and survey it again only if `context` or the function has changed."""
         key = (self.function, shape, context, self.steps, self.zooms)
         try:
@@ -70,9 +78,16 @@ class Landscape(Component):
             if self.field:
                 points = self.values_at(self.field.u, self.field.v).reshape(len(self.field.u), -1)
                 table = dict(zip(self.columns(), points.T, strict=True)) | {"value": self.field.values}
-            self.canvas.show(maps.landscape(shape, self.description, names, self.field, point, table, self.marks))
+            point = self.locate(self.value)
+            self.canvas.show(
+                maps.landscape(shape, self.description, names, self.field, point, table, self._marks(shape))
+            )
             x, y = maps.place(shape, *(point or (1 / 3, 1 / 3)))
             self.handles.place([x], [y], 44, 44)
+
+    def locate(self, value: Array) -> tuple[float, float] | None:
+        """The point (u, v) that stands for a value, if any does."""
+        raise NotImplementedError
 
     def columns(self) -> list[str]:
         """A name for each entry of the value."""
@@ -81,6 +96,16 @@ class Landscape(Component):
     def move_to(self, x: float, y: float) -> None:
         """Go to the nearest point of the map to a position in the plot."""
         raise NotImplementedError
+
+    def _marks(self, shape: Shape) -> dict[str, Layer] | None:
+        if self.flags is None:
+            return None
+        marks: dict[str, Layer] = {}
+        for label, marker, value in self.flags:
+            point = self.locate(value) if value.shape == self.value.shape else None
+            x, y = maps.place(shape, *point) if point else ([], [])
+            marks[label] = Dots(x, y, "black", 12, marker, label)
+        return marks
 
     def _heights(self, u: Array, v: Array) -> Array:
         heights = np.asarray(self.function(self.values_at(u, v)), float)

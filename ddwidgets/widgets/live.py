@@ -71,15 +71,16 @@ class LivePlot(Composite):
     def _set_axis(self, name: str, axis: Axis) -> None:
         # Log axes are drawn as linear ones in log10, so that marks never have to change scale.
         low, high, *ticks = _along(axis, [axis.low, axis.high, *axis.ticks]).tolist()
-        _update(self.scales[name], min=low, max=high)
+        # The texts go first: a new range or new ticks start a transition, which keeps the texts that it finds.
+        _update(self.axes[name], tick_labels=dict(zip(map(_js_key, ticks), axis.texts(), strict=True)))
         _update(
             self.axes[name],
             visible=bool(ticks),
             label=axis.label,
             grid_lines="solid" if axis.grid else "none",
             tick_values=np.array(ticks) if ticks else None,
-            tick_labels={_js_key(tick): text for tick, text in zip(ticks, axis.texts(), strict=True)},
         )
+        _update(self.scales[name], min=low, max=high)
 
     def _set_layer(self, name: str, layer: Layer) -> None:
         assert self.plot is not None

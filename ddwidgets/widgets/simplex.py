@@ -99,6 +99,10 @@ class ProportionSimplex(Landscape):
         shares[:, list(self.corners)] = weights[:, :count] * max(0, 1 - rest.sum())
         return shares
 
+    def locate(self, value: Array) -> tuple[float, float] | None:
+        own = np.append(value[list(self.corners)], [0, 0])
+        return (own[1] / own.sum(), own[2] / own.sum()) if own.any() else None
+
     def columns(self) -> list[str]:
         return [f"share of {name}" for name in _channel_names(len(self.value))]
 
@@ -124,10 +128,8 @@ class ProportionSimplex(Landscape):
             with self._quiet():
                 for picker, corner in zip(self.pickers, self.corners, strict=True):
                     choose(picker, self.labels, corner)
-        own = np.append(self.value[list(self.corners)], [0, 0])
-        point = (own[1] / own.sum(), own[2] / own.sum()) if own.any() else None
         names = tuple(self.labels[k] for k in self.corners)
-        self.draw("triangle" if size > 2 else "segment", names, point, (self.corners, self._rest().tobytes()))
+        self.draw("triangle" if size > 2 else "segment", names, (self.corners, self._rest().tobytes()))
 
     def _pick(self, slot: int, channel: int) -> None:
         """Put a channel at one corner. If it is at another already, the two swap."""

@@ -28,6 +28,9 @@ class ProportionSquare(Landscape):
     def values_at(self, u: Array, v: Array) -> Array:
         return np.array([[u, 1 - u], [v, 1 - v]]).transpose(2, 0, 1)
 
+    def locate(self, value: Array) -> tuple[float, float]:
+        return value[0, 0], value[1, 0]
+
     def columns(self) -> list[str]:
         return ["a1", "a2", "b1", "b2"]
 
@@ -38,7 +41,7 @@ class ProportionSquare(Landscape):
 
     def redraw(self) -> None:
         self.cells.show(self.value[:, 0], ("a₁", "b₁"))
-        self.draw("square", ("test share a₁ on W1", "training share b₁"), tuple(self.value[:, 0]), None)
+        self.draw("square", ("test share a₁ on W1", "training share b₁"), None)
 
     def _set(self, which: int, share: float) -> None:
         self.value = [rebalance(row, 0, share) if i == which else row for i, row in enumerate(self.value)]

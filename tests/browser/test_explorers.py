@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from .lab import drawn, height_on_axis
+from .lab import centre, drawn, height_on_axis
 
 
 def assert_fits(notebook):
@@ -54,3 +54,33 @@ def test_plots_follow_the_pointer(run, kind, quantity, plot, colour, theme):
         page.get_by_role("button", name="Undo", exact=True).click()
     notebook.settle()
     assert notebook.ask("e.problem == first")
+
+
+def test_design_explorer(run):
+    notebook = run("e = dd.DesignExplorer(); e")
+    page = notebook.page
+    assert_fits(notebook)
+    notebook.drag(notebook.handles().first, 0, 10)
+    page.get_by_role("button", name="Go to the optimum").click()
+    notebook.settle()
+    best = notebook.ask("dd.best_proportions(e.problem).value")
+    assert notebook.ask("dd.f_alpha(e.problem).value") == pytest.approx(best, abs=1e-6)
+    assert float(page.locator(".dd-values b").first.inner_text()) == pytest.approx(best, abs=1e-6)
+    optimum, point = drawn(page, "fill: rgb(0, 0, 0)").last, drawn(page, "fill: rgb(255, 255, 255)")
+    assert centre(point) == pytest.approx(centre(optimum), abs=1)
+    page.locator(".dd select").first.select_option(index=2)
+    notebook.settle()
+    names = page.locator(".dd-stage .axis").first.locator(".tick text").all_text_contents()
+    assert sorted(names) == ["W1", "W2", "W3", "best", "now"]
+
+
+def test_quantizer_explorer(run):
+    notebook = run("e = dd.QuantizerExplorer(); e", theme="Dark")
+    top, sweep = notebook.page.locator(".dd-stage .bqplot").all()
+    assert_fits(notebook)
+    width = top.locator(".plotarea_events").bounding_box()["width"]
+    notebook.drag(notebook.handles(top), -width / 8, 20, release=False)
+    assert notebook.ask("e.thresholds") == pytest.approx([-0.5], abs=0.02)
+    dot = drawn(sweep, "fill: var(--dd-accent)")
+    assert centre(dot)[0] == pytest.approx(centre(drawn(top, "fill: var(--dd-accent)"))[0], abs=1)
+    assert height_on_axis(sweep, dot) == pytest.approx(notebook.ask("dd.f_alpha(e.problem).value"), abs=0.015)

@@ -1,0 +1,1 @@
+"""Which design is best: proportions, quantizers, and searches for counterexamples."""

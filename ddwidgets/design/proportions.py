@@ -1,0 +1,179 @@
+"""The best way to share samples among the channels."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..exponents.binary import bayes_exponent, f_alpha
+from ..exponents.rejection import rejection_exponents
+from ..exponents.sweep import binary_batch
+from ..model import validation as check
+from ..model.batch import Batch
+from ..model.problem import Problem
+from ..model.validation import Array, InputError
+from ..solver.program import CertificationError
+from . import branch
+from .choices import Choices
+
+CRITERIA = ("f_alpha", "bayes", "rejection")
+
+
+class Allocation(NamedTuple):
+    """One pair of proportions and its certified value."""
+
+    a: Array
+    b: Array
+    value: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Design:
+    """The best proportions found.
+
+    Attributes:
+        a, b: the proportions.
+        value: the criterion there, and `lower` a proved lower bound on it.
+        upper: a proved upper bound on the criterion over every allowed design.
+        certified: whether `upper` is within 1e-6 of `value` (5e-8 of it, for values over 20).
+        corner: the best design that uses one channel for each free side: `.a`, `.b`, `.value`.
+        problem: the problem at these proportions.
+    """
+
+    a: Array
+    b: Array
+    value: float
+    lower: float
+    upper: float
+    certified: bool
+    corner: Allocation
+    problem: Problem
+
+    @property
+    def gain(self) -> float:
+        """What mixing channels adds to the best corner."""
+        return self.value - self.corner.value if self.value > self.corner.value else 0.0
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        a, b = (", ".join(f"{share:.3g}" for share in shares.round(3)) for shares in (self.a, self.b))
+        status = "certified" if self.certified else "not certified"
+        return f"<Design: {self.value:.5g} at a=[{a}], b=[{b}] ({status})>"
+
+
+def best_proportions(
+    problem: Problem,
+    criterion: str = "f_alpha",
+    *,
+    a: Any = None,
+    b: Any = None,
+    costs: Any = None,
+    budget: Any = None,
+    hypothesis: int | None = None,
+    **changes: Any,
+) -> Design:
+    """The proportions (a, b) with the largest exponent.
+
+    For "f_alpha" and "bayes" the result is the global maximum, and is always certified. For "rejection" it is
+    the best that a seeded search finds, and `certified` says whether the bound `upper` proves it best.
+
+    Args:
+        criterion: "f_alpha", "bayes" or "rejection".
+        a, b: proportions to hold fixed. By default both are free.
+        costs, budget: the cost of one sample on each channel, and the most that a sample may cost on
+            average. A pair of budgets is for test and for training samples.
+        hypothesis: for "rejection", whose exponent to maximise. By default, the worst.
+        changes: other fields of the problem, such as `alpha=3`.
+
+    >>> from ddwidgets import preset
+    >>> best = best_proportions(preset("mixing wins"))
+    >>> print(f"{best.value:.5f} against {best.corner.value:.5f} at the best corner")
+    0.75000 against 0.72202 at the best corner
+    """
+    if criterion not in CRITERIA:
+        raise InputError(f"criterion is {criterion!r}. Use one of: {', '.join(CRITERIA)}.")
+    hypotheses = Batch.of(problem, {}).hypotheses
+    problem = problem.replace(**changes) if changes else problem
+    if criterion != "rejection":
+        binary_batch(f'the criterion "{criterion}"', problem, {})
+    if hypothesis is not None:
+        if criterion != "rejection":
+            raise InputError('hypothesis picks a rejection exponent. Drop it, or pass criterion="rejection".')
+        check.whole_number(hypothesis, "hypothesis", 0, hypotheses - 1)
+    choices = Choices.of(problem, a, b, costs, budget)
+    evaluate = partial(_evaluate, problem, criterion, hypothesis)
+    corner = _better(None, evaluate, *choices.corners())
+    best, upper = _better(corner, evaluate, *choices.centre()), np.inf
+
+    if best.value < np.inf and criterion == "rejection":
+        best, upper = _search(problem, choices, hypothesis, best, evaluate)
+    elif best.value < np.inf:
+        rounds = branch.refine(problem, choices, criterion == "bayes", lambda: best.value + 0.3 * _tolerance(best))
+        for found_a, found_b, bound in rounds:
+            best, upper = _better(best, evaluate, found_a, found_b), min(upper, bound)
+    upper = max(upper, best.upper)
+    certified = bool(upper <= best.value + _tolerance(best))
+    if not certified and criterion != "rejection":
+        message = f"The search did not close. The best {criterion} lies in [{best.lower:.10g}, {upper:.10g}] nats."
+        raise CertificationError(message, best.lower, upper)
+    chosen = problem.replace(a=best.a, b=best.b)
+    return Design(chosen.a, chosen.b, best.value, best.lower, upper, certified, corner, chosen)
+
+
+def _tolerance(best: Allocation) -> float:
+    return 1e-6 * max(1, best.value / 20)
+
+
+def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array, b: Array) -> Array:
+    """The value, lower and upper bound (3, n) of some designs."""
+    quantity: Any = {"f_alpha": f_alpha, "bayes": bayes_exponent, "rejection": rejection_exponents}[criterion]
+    result = quantity(problem, a=a, b=b)
+    bracket = np.array([result.value, result.lower, result.upper])
+    if criterion != "rejection":
+        return bracket
+    return bracket.min(-1) if hypothesis is None else bracket[..., hypothesis]
+
+
+def _better(best: Allocation | None, evaluate: Callable[..., Array], a: Array, b: Array) -> Allocation:
+    """The best of `best` and some new designs. Near-ties go to the design that uses fewest channels."""
+    bracket = evaluate(a, b)
+    if best is not None:
+        a, b, bracket = np.vstack([best.a, a]), np.vstack([best.b, b]), np.column_stack([best[2:], bracket])
+    used = np.count_nonzero(a, 1) + np.count_nonzero(b, 1) + 0.5 * (a != b).any(1)
+    values = np.minimum(bracket[0], 1e200)
+    near = np.flatnonzero(values >= values.max() - 1e-7 * max(1, values.max() / 20))
+    i = min(near, key=lambda i: (used[i], -round(values[i], 9)))
+    return Allocation(a[i], b[i], *bracket[:, i].tolist())
+
+
+def _search(
+    problem: Problem, choices: Choices, hypothesis: int | None, best: Allocation, evaluate: Callable[..., Array]
+) -> tuple[Allocation, float]:
+    """Climb from the best of some random designs, then shake the result, since an exponent can jump to ∞."""
+    from . import ascent  # imports scipy.optimize, which is slow
+
+    upper = ascent.ceiling(problem, choices, hypothesis)
+    if upper > best.value + _tolerance(best):
+        rng = np.random.default_rng(0)
+        p, q = (rng.dirichlet(np.full(len(rows), min(1, 2 / len(rows))), 120) for rows in choices)
+        if len(choices.a) == len(choices.b):
+            q[::2] = p[::2]  # training where one tests is usually good
+        best = _better(best, evaluate, p @ choices.a, q @ choices.b)
+        for i in np.argsort(-evaluate(p @ choices.a, q @ choices.b)[0])[:4]:
+            if upper > best.value + _tolerance(best):
+                best = _better(best, evaluate, *ascent.climb(problem, choices, hypothesis, np.append(p[i], q[i])))
+        for size in np.geomspace(0.5, 0.003, 12):
+            if upper > best.value + _tolerance(best):
+                pull = size * rng.random((30, 1))
+                a, b = (
+                    (1 - pull) * now + pull * (rng.dirichlet(np.full(len(rows), 0.3), 30) @ rows)
+                    for now, rows in zip(best[:2], choices, strict=True)
+                )
+                best = _better(best, evaluate, a, b)
+    return best, upper

@@ -1,0 +1,138 @@
+"""The best deterministic quantizer for two distributions.
+
+For all four criteria, at any α, some best quantizer cuts the symbols in order of likelihood ratio;
+docs/findings.md has the proof. So only the positions of the cuts are searched.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain, combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import rel_entr
+
+from ..exponents.binary import bayes_exponent, f_alpha
+from ..exponents.limits import chernoff_limit, stein_limit
+from ..exponents.sweep import binary_batch
+from ..model import validation as check
+from ..model.problem import Problem
+from ..model.validation import Array, InputError
+
+QUANTITIES: dict[str, Any] = {
+    "stein": stein_limit,
+    "chernoff": chernoff_limit,
+    "bayes": bayes_exponent,
+    "f_alpha": f_alpha,
+}
+MAX_LEVELS = 64
+MOST_PARTITIONS = 200_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Quantizer:
+    """A designed quantizer.
+
+    Attributes:
+        outputs: (M,), the output of each symbol. Higher outputs favour H2.
+        channel: the same as an (M, levels) matrix.
+        value: the criterion, with this channel alone for test and training.
+        upper: a bound on every deterministic quantizer with these many levels.
+        certified: whether it is proved to be the best of them.
+        problem: the problem with this channel alone.
+    """
+
+    outputs: np.ndarray
+    channel: Array
+    value: float
+    upper: float
+    certified: bool
+    problem: Problem
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        status = "certified" if self.certified else f"not proven optimal; none passes {self.upper:.4g}"
+        return f"<Quantizer: {self.value:.6g} with outputs {np.array2string(self.outputs, threshold=20)} ({status})>"
+
+
+def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: Any) -> Quantizer:
+    """The quantizer with at most `levels` outputs that is best as the only channel.
+
+    The criterion is "stein", "chernoff", "bayes" or "f_alpha"; the problem gives the two distributions, α and
+    λ, and its own channels are ignored. Every set of cuts is tried when there are at most 200,000. Past that,
+    "stein" is still exact, and the others are a local optimum with `certified` false.
+
+    >>> best_quantizer(Problem([[0.5, 0.1, 0.3, 0.1], [0.1, 0.5, 0.2, 0.2]]), 2, "chernoff")
+    <Quantizer: 0.146184 with outputs [0 1 0 1] (certified)>
+    """
+    if criterion not in QUANTITIES:
+        raise InputError(f"criterion is {criterion!r}. Use one of: {', '.join(QUANTITIES)}.")
+    levels = check.whole_number(levels, "levels", 1, MAX_LEVELS)
+    binary_batch("best_quantizer", problem, {})
+    problem = problem.replace(**{"channels": None, "a": None, "b": None} | changes)
+    binary_batch("best_quantizer", problem, {})
+    p, q = problem.distributions
+    _, ranks = np.unique(np.arctan2(q, p), return_inverse=True)  # equal likelihood ratios stay together
+    table = np.array([np.bincount(ranks, p), np.bincount(ranks, q)], float)
+    cuts, exhaustive = best_cuts(table, levels, scorer(problem, criterion))
+    outputs = np.searchsorted(cuts, ranks, side="right")
+    designed = problem.replace(channels=[np.eye(levels)[outputs]])
+    result = QUANTITIES[criterion](designed)
+    upper = result.upper if exhaustive or criterion == "stein" else QUANTITIES[criterion](problem).upper
+    certified = bool(upper <= result.value + 1e-8 * max(1, result.value))
+    return Quantizer(outputs, designed.channels[0], float(result), float(upper), certified, designed)
+
+
+def scorer(problem: Problem, criterion: str) -> Callable[[Array], Array]:
+    """The criterion at a problem's α and λ, as a function of (n, 2, L) output distributions."""
+
+    def score(outputs: Array) -> Array:
+        clear = Problem(outputs[0], alpha=problem.alpha, lam=problem.lam)
+        return QUANTITIES[criterion](clear, distributions=outputs).value
+
+    return score
+
+
+def best_cuts(table: Array, levels: int, score: Callable[[Array], Array]) -> tuple[np.ndarray, bool]:
+    """Where to cut the columns of a (2, M) table into runs, and whether every way was tried."""
+    size = table.shape[1]
+    count = min(levels, size) - 1
+    # runs[:, i, j] sums columns i to j − 1 afresh, since a difference of running totals would lose rare symbols.
+    runs = np.cumsum(np.triu(np.tile(np.pad(table, ((0, 0), (1, 0)))[:, None], (1, size + 1, 1)), 1), -1)
+
+    def best_of(cuts: np.ndarray) -> tuple[np.ndarray, float]:
+        edges = np.column_stack([np.zeros(len(cuts), int), cuts, np.full(len(cuts), size)])
+        values = score(runs[:, edges[:, :-1], edges[:, 1:]].transpose(1, 0, 2))
+        return cuts[values.argmax()], values.max()
+
+    if (total := math.comb(size - 1, count)) * max(1, count / 4) ** 2 <= MOST_PARTITIONS:
+        every = np.fromiter(chain.from_iterable(combinations(range(1, size), count)), int)
+        return best_of(every.reshape(total, count))[0], True
+
+    p, q = runs
+    gains = [np.minimum(rel_entr(p, q), 1e6), *(-(p**s) * q ** (1 - s) for s in np.linspace(0.05, 0.95, 10))]
+    cuts, value = best_of(np.array([_additive_cuts(gain, count) for gain in gains]))
+    while True:
+        shifts = np.concatenate([step * np.eye(count, dtype=int) for step in (0, 1, -1, 2, -2, 4, -4)])[count - 1 :]
+        shifts = np.vstack([shifts, np.tri(count, dtype=int), -np.tri(count, dtype=int)])
+        cuts, improved = best_of(np.sort((cuts + shifts).clip(1, size - 1), 1))
+        if not improved > value + 1e-10:
+            return cuts, False
+        value = improved
+
+
+def _additive_cuts(gain: Array, count: int) -> np.ndarray:
+    """The `count` cuts that maximise a sum of gain[i, j] over runs, by dynamic programming."""
+    gain = np.where(np.tri(len(gain), dtype=bool), -np.inf, gain)
+    total, previous = gain[0], []
+    for _ in range(count):
+        options = total[:, None] + gain
+        previous.append(options.argmax(0))
+        total = options.max(0)
+    cuts = [len(gain) - 1]
+    for starts in reversed(previous):
+        cuts.append(starts[cuts[-1]])
+    return np.array(cuts[:0:-1])
