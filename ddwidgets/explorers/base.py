@@ -64,7 +64,7 @@ class Explorer(Pictured):
         panels: Sequence[str] | None = None,
         unit: str = "nats",
     ) -> None:
-        first = self.accept(next(iter(self.PRESETS.values())).problem if problem is None else problem)
+        first = self.admit(next(iter(self.PRESETS.values())).problem if problem is None else problem)
         controls = _chosen(controls, CONTROLS, "controls")
         panels = _chosen(panels, tuple(self.PANELS), "panels")
         _chosen([unit], tuple(UNITS), "unit")
@@ -97,8 +97,16 @@ class Explorer(Pictured):
         """The numbers of the readout, and a sentence on what they mean."""
         raise NotImplementedError
 
+    def extra_controls(self) -> list[w.Widget]:
+        """Controls of this explorer's own, which go under the sliders."""
+        return []
+
+    def arguments(self) -> dict[str, Any]:
+        """The keywords that, with the problem, rebuild what is on screen."""
+        return {} if self.unit == "nats" else {"unit": self.unit}
+
     @classmethod
-    def accept(cls, problem: Any) -> Problem:
+    def admit(cls, problem: Any) -> Problem:
         """The problem, if this explorer can show it."""
         if not isinstance(problem, Problem):
             raise InputError(f"problem is a {type(problem).__name__}. Build one with Problem(distributions, channels).")
@@ -118,7 +126,7 @@ class Explorer(Pictured):
 
     @traitlets.validate("problem")
     def _check_problem(self, proposal: Any) -> Problem:
-        return self.accept(proposal.value)
+        return self.admit(proposal.value)
 
     def edit(self, **changes: Any) -> None:
         """Change some fields of the problem."""
@@ -154,8 +162,8 @@ class Explorer(Pictured):
 
     def code(self) -> str:
         """Python that rebuilds this explorer, with exactly its present problem."""
-        unit = "" if self.unit == "nats" else f", unit={self.unit!r}"
-        call = f"dd.{type(self).__name__}(problem{unit})"
+        options = "".join(f", {name}={value!r}" for name, value in self.arguments().items())
+        call = f"dd.{type(self).__name__}(problem{options})"
         return f"import ddwidgets as dd\n\nproblem = {self.problem.to_code()}\n{call}\n"
 
     def _plot(self, panel: str) -> Plot:
@@ -198,7 +206,7 @@ class Explorer(Pictured):
         try:
             if solve:
                 self.set_trait("result", self.solve(self.problem))
-            self._show_controls(unit)
+            self.show_controls(unit)
             self._show_readout(*self.describe(unit))
             self.stage.update()
             self._stale = False
@@ -206,7 +214,7 @@ class Explorer(Pictured):
         except BaseException as error:
             self.set_trait("result", None)
             self.readout.value = ""
-            self._show_controls(unit)
+            self.show_controls(unit)
             self.stage.clear()
             stopped = isinstance(error, KeyboardInterrupt)
             self.message.say("Interrupted. Move any control to go on." if stopped else f"No result. {error}")
@@ -224,7 +232,7 @@ class Explorer(Pictured):
             self.problem = problem
         finally:
             self._travelling = False
-            self._show_controls(UNITS[self.unit])
+            self.show_controls(UNITS[self.unit])
 
     def _header(self, presets: bool) -> w.HBox:
         guarded = self.message.guarded
@@ -248,7 +256,8 @@ class Explorer(Pictured):
             self.problem = self.PRESETS[name].problem
             self.message.say(self.PRESETS[name].note, "note")
 
-    def _show_controls(self, unit: Unit) -> None:
+    def show_controls(self, unit: Unit) -> None:
+        """Make every control show the present state."""
         with self.quiet():
             self.presets.value = next((name for name in self.PRESETS if self.PRESETS[name].problem == self.problem), "")
             self.units.value = self.unit

@@ -49,7 +49,7 @@ class DistributionsPage(Composite):
                 explorer, "− class", "Remove the last hypothesis", editing.remove_hypothesis
             ),
         }
-        super().__init__([self._stack, row(*self.buttons.values())], "dd-stack")
+        super().__init__([self._stack, row(*self.buttons.values(), kind="dd-tight")], "dd-stack")
         for name in ("add hypothesis", "remove hypothesis"):
             reveal(self.buttons[name], explorer.HYPOTHESES > 2)
 
@@ -104,7 +104,7 @@ class ChannelsPage(Composite):
             self.show(self._explorer.problem)
 
     def _add(self, problem: Problem) -> Problem:
-        added = self._explorer.accept(editing.add_channel(problem))
+        added = self._explorer.admit(editing.add_channel(problem))
         self._index = len(problem.channels)
         return added
 
@@ -140,7 +140,10 @@ class Controls(Composite):
         }
         pages = {name: (title, partial(page, explorer)) for name, (title, page) in PAGES.items() if name in names}
         self.tabs = Tabs(pages, explorer.message, self._switched, "dd-scroll") if pages else None
-        super().__init__([*self.sliders.values(), *([self.tabs] if self.tabs else [])], "dd-stack dd-controls")
+        super().__init__(
+            [*self.sliders.values(), *explorer.extra_controls(), *([self.tabs] if self.tabs else [])],
+            "dd-stack dd-controls",
+        )
 
     def show(self, problem: Problem, unit: Unit) -> None:
         """Display a problem on the controls that are in view."""

@@ -142,10 +142,10 @@ class QuantizerExplorer(Explorer):
         self._known = [pair for _, _, pair, _ in SENSORS.values()]
         self._readings: Readings | None = None
         if densities is not None:
-            self.accept(sensor_problem(densities, [[0]]))
+            self.admit(sensor_problem(densities, [[0]]))
             self._known.insert(0, tuple(densities))
             middle = float(f"{np.mean([density.median() for density in densities]):.4g}")
-            problem = self.accept(sensor_problem(densities, [[middle]]) if problem is None else problem)
+            problem = self.admit(sensor_problem(densities, [[middle]]) if problem is None else problem)
             if Readings.of(problem, self._known[:1]).densities is None:
                 raise InputError("problem was not cut from these densities. Build it with sensor_problem.")
         super().__init__(problem, **options)

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Any
 import ipywidgets as w
 
 from ..model.problem import Problem
-from ..model.validation import InputError
 from ..widgets.base import Composite, Message, row
-from ..widgets.fields import button
+from ..widgets.fields import Upload, button
 
 if TYPE_CHECKING:
     from .base import Explorer
 
-MAX_UPLOAD = 20_000_000
 FORMATS = {"pdf": "application/pdf", "svg": "image/svg+xml", "png": "image/png", "csv": "text/csv"}
 
 
@@ -31,13 +29,12 @@ class SavePage(Composite):
         self._explorer = explorer
         self.message = Message()
         self.link, self.code, self.exported = w.HTML(), w.HTML(), w.HTML()
-        self.upload = w.FileUpload(accept=".json", description="Upload", icon="", tooltip="Open a problem file")
+        self.upload = Upload("Upload", ".json", self.message, self._open)
         self.panel = w.Dropdown(tooltip="The plot to export", _dom_classes=["dd-grow"])
         self.format = w.Dropdown(options=[(kind.upper(), kind) for kind in FORMATS], tooltip="The file's format")
         self.export = button("Export", "Make the file", self.message.guarded(self._export))
         tools = row(self.panel, self.format, self.export)
         super().__init__([row(self.link, self.upload), self.message, tools, self.exported, self.code], "dd-stack")
-        self.upload.observe(self._uploaded, "value")
         for menu in (self.panel, self.format):
             menu.observe(lambda _: setattr(self.exported, "value", ""), "value")
 
@@ -50,15 +47,9 @@ class SavePage(Composite):
             self.panel.options = names
             self.panel.index = 0 if names else None
 
-    def _uploaded(self, change: Any) -> None:
-        if change.new:
-            self.upload.value = ()  # so that choosing the same file again counts
-            with self.message.reporting():
-                file = change.new[0]
-                if file["size"] > MAX_UPLOAD:
-                    raise InputError(f"The file is larger than {MAX_UPLOAD // 10**6} MB. Choose a problem file.")
-                self._explorer.problem = Problem.from_json(bytes(file["content"]))
-                self.message.say(f"Opened {file['name']}.", "note")
+    def _open(self, content: bytes) -> None:
+        self._explorer.problem = Problem.from_json(content)
+        self.message.say("Opened. Undo brings the last problem back.", "note")
 
     def _export(self) -> None:
         from ..panels import paper  # imports matplotlib, which is slow

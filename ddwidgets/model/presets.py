@@ -74,6 +74,11 @@ PRESETS = {
         "With unlimited training and λ below λ₀, no sample fits two classes: every exponent is infinite.",
         Problem(_CLASSES, _ONE_AGAINST_REST, alpha=np.inf, lam=0.05),
     ),
+    "three in view": Preset(
+        "Three classes, one clear channel",
+        "Every type is a point of the triangle. Where two classes' regions overlap, the test rejects.",
+        Problem(_CLASSES, alpha=3, lam=0.17),
+    ),
     "close pair": Preset(
         "One close pair",
         "H1 and H2 are alike, so they are the pair that is confused even when H3 is true.",

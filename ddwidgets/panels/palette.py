@@ -42,6 +42,14 @@ def heat() -> np.ndarray:
 
 
 @cache
+def decisions() -> np.ndarray:
+    """Each hypothesis's colour, then grey, then each hypothesis's colour again but pale, then nothing."""
+    hues = [list(bytes.fromhex(colour[1:])) for colour in HYPOTHESES]
+    colours = [*([*hue, 150] for hue in hues), [128, 132, 140, 170], *([*hue, 40] for hue in hues)]
+    return np.array(colours + [[0] * 4] * (256 - len(colours)), np.uint8)
+
+
+@cache
 def shade() -> np.ndarray:
     """One hue from nearly clear to strong, which reads on a light or a dark page."""
     return np.column_stack([np.tile([134, 96, 214], (256, 1)), np.linspace(14, 190, 256)]).astype(np.uint8)

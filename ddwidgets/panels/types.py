@@ -3,19 +3,28 @@
 import numpy as np
 
 from ..exponents.results import Exponent
+from ..model.batch import stack_channels
 from ..model.problem import Problem
 from ..model.validation import Array
 from .palette import hypothesis
 from .plot import Axis, Dots, Layer, Line, Plot, Unit, boxes, joined, sparse_ticks
 
+Types = dict[str, tuple[Array, Array, str, str]]  # name: (types, the channels' shares, marker, colour)
 
-def beside_truth(title: str, problem: Problem, types: dict[str, tuple[Array, Array, str, str]]) -> Plot:
-    """Bars for P_j W_k, and for each named (type, shares, marker, colour) dots on the channels in use."""
+
+def beside_truth(title: str, problem: Problem, types: Types) -> Plot:
+    """Some types, over bars for the true outputs P_j W_k."""
+    outputs = problem.distributions @ stack_channels(problem.channels)
+    return grouped_bars(title, problem, outputs.transpose(1, 0, 2), types)
+
+
+def grouped_bars(title: str, problem: Problem, bars: Array, types: Types, room: int = 10) -> Plot:
+    """Bars (m, K, L) for the classes, and dots for some types on the channels that they use."""
     sizes = [channel.shape[1] for channel in problem.channels]
     owner = np.repeat(np.arange(len(sizes)), sizes)
     output = np.concatenate([np.arange(size) for size in sizes])
     x = np.arange(len(owner)) + 0.7 * owner
-    truth = np.hstack([problem.distributions @ channel for channel in problem.channels])
+    truth = bars[:, owner, output]
     width = 0.8 / len(truth)
     layers: dict[str, Layer] = {}
     table = {"channel": owner, "output": output}
@@ -29,7 +38,9 @@ def beside_truth(title: str, problem: Problem, types: dict[str, tuple[Array, Arr
         shift = 0.8 / (len(types) + 0.5) * (n - (len(types) - 1) / 2)
         layers[f"type {n}"] = Dots(x[used] + shift, heights[used], colour, 10 if len(x) < 30 else 6, marker, name)
         table[name] = np.where(used, heights, np.nan)
-    if len(x) <= 10:
+    if len(sizes) == 1:
+        ticks, names = sparse_ticks(tuple(f"z{z + 1}" for z in output), 10)
+    elif len(x) <= room:
         ticks, names = (
             tuple(x.round(3).tolist()),
             tuple(f"W{k + 1}:z{z + 1}" for k, z in zip(owner, output, strict=True)),

@@ -13,6 +13,7 @@ from ..model.validation import Array, InputError
 from ..panels.plot import number
 from .base import Composite, Message, reveal, row
 
+MAX_UPLOAD = 9_000_000  # Jupyter drops larger messages
 PAGE = 6  # cells that fit side by side
 
 
@@ -79,6 +80,25 @@ class NumberField(w.Text):
             self.value = self._shown
 
 
+class Upload(w.FileUpload):
+    """A button that hands a chosen file's bytes to `use`."""
+
+    def __init__(self, text: str, accept: str, message: Message, use: Callable[[bytes], Any]) -> None:
+        super().__init__(accept=accept, description=text, icon="")
+
+        def chosen(change: Any) -> None:
+            if change.new:
+                self.value = ()  # so that choosing the same file again counts
+                with message.reporting():
+                    if (size := len(change.new[0]["content"])) > MAX_UPLOAD:
+                        raise InputError(
+                            f"The file has {size:,} bytes, and the limit is {MAX_UPLOAD:,}. Load it in code."
+                        )
+                    use(bytes(change.new[0]["content"]))
+
+        self.observe(chosen, "value")
+
+
 class ShareCells(Composite):
     """A box for each entry of a distribution, a page at a time, and with `lock`, a toggle under each."""
 
@@ -139,7 +159,7 @@ class ShareCells(Composite):
 
 
 class LogSlider(Composite):
-    """A slider over decades, whose one `end` stands for 0 or ∞, with a box for exact values.
+    """A slider over decades, whose one `end` may stand for 0 or ∞, with a box for exact values.
 
     The box calls `commit(value)`, and the slider `commit(value, True)`.
     """
@@ -148,7 +168,7 @@ class LogSlider(Composite):
     BEYOND = 0.2
 
     def __init__(
-        self, name: str, title: str, decades: tuple[int, int], end: float, message: Message, commit: Callable
+        self, name: str, title: str, decades: tuple[int, int], end: float | None, message: Message, commit: Callable
     ) -> None:
         self._decades, self._end = decades, end
         self.slider = w.FloatSlider(
@@ -176,7 +196,7 @@ class LogSlider(Composite):
     def _value(self, position: float) -> float:
         low, high = self._decades
         if not low - self.BEYOND / 2 <= position <= high + self.BEYOND / 2:
-            return self._end
+            return self._end or 0.0
         return float(f"{10 ** min(max(position, low), high):.2g}")
 
     def show(self, value: float) -> None:

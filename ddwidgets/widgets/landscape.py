@@ -9,7 +9,7 @@ import traitlets
 from ..model.validation import Array, InputError
 from ..panels import maps
 from ..panels.lattice import Field, Shape, survey
-from ..panels.plot import Dots, Layer
+from ..panels.plot import Dots, Layer, Plot
 from .base import Component
 from .handles import Handles
 from .live import LivePlot
@@ -79,11 +79,14 @@ class Landscape(Component):
                 points = self.values_at(self.field.u, self.field.v).reshape(len(self.field.u), -1)
                 table = dict(zip(self.columns(), points.T, strict=True)) | {"value": self.field.values}
             point = self.locate(self.value)
-            self.canvas.show(
-                maps.landscape(shape, self.description, names, self.field, point, table, self._marks(shape))
-            )
+            plot = maps.landscape(shape, self.description, names, self.field, point, table, self._marks(shape))
+            self.canvas.show(self.decorate(plot))
             x, y = maps.place(shape, *(point or (1 / 3, 1 / 3)))
             self.handles.place([x], [y], 44, 44)
+
+    def decorate(self, plot: Plot) -> Plot:
+        """The map as it is to be drawn. A subclass may add layers."""
+        return plot
 
     def locate(self, value: Array) -> tuple[float, float] | None:
         """The point (u, v) that stands for a value, if any does."""

@@ -12,7 +12,7 @@ from ..panels.plot import Axis, Dots, Layer, Line, Plot, Raster, Text
 from .base import Composite, reveal
 from .theme import colour, typeset
 
-AXES_MARGIN = {"top": 10, "right": 14, "bottom": 34, "left": 48}
+AXES_MARGIN = {"top": 10, "right": 14, "bottom": 34, "left": 53}
 NO_MARGIN = {"top": 1, "right": 1, "bottom": 1, "left": 1}
 DASHES = {"solid": "none", "dashed": "5 3", "dotted": "2 2"}
 
@@ -25,7 +25,7 @@ class LivePlot(Composite):
         self.scales = {"x": bq.LinearScale(allow_padding=False), "y": bq.LinearScale(allow_padding=False)}
         self.axes = {
             "x": bq.Axis(scale=self.scales["x"], visible=False, label_offset="29px"),
-            "y": bq.Axis(scale=self.scales["y"], visible=False, side="left", label_offset="36px"),
+            "y": bq.Axis(scale=self.scales["y"], visible=False, side="left", label_offset="41px"),
         }
         self.figure = bq.Figure(
             axes=list(self.axes.values()),

@@ -10,7 +10,7 @@ from ..model.validation import Array
 from .fields import ShareCells
 from .landscape import SNAP, Landscape
 
-MARGIN = {"top": 4, "right": 1, "bottom": 34, "left": 48}
+MARGIN = {"top": 4, "right": 1, "bottom": 34, "left": 53}
 
 
 class ProportionSquare(Landscape):

@@ -125,7 +125,7 @@ class Notebook:
 
     def ask(self, expression):
         """The value of an expression in the kernel."""
-        wrapped = f"__import__('json').dumps({expression}, default=lambda x: x.tolist())"
+        wrapped = f"__import__('json').dumps(({expression}), default=lambda x: x.tolist())"
         reply = self.client.execute("", silent=True, user_expressions={"x": wrapped}, reply=True, timeout=60)
         answer = reply["content"]["user_expressions"]["x"]
         assert answer["status"] == "ok", answer

@@ -84,3 +84,33 @@ def test_quantizer_explorer(run):
     dot = drawn(sweep, "fill: var(--dd-accent)")
     assert centre(dot)[0] == pytest.approx(centre(drawn(top, "fill: var(--dd-accent)"))[0], abs=1)
     assert height_on_axis(sweep, dot) == pytest.approx(notebook.ask("dd.f_alpha(e.problem).value"), abs=0.015)
+
+
+def test_finite_sample_explorer(run):
+    notebook = run("e = dd.FiniteSampleExplorer(dd.Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05), n=40); e")
+    page = notebook.page
+    assert_fits(notebook)
+    notebook.drag(notebook.handles().first, 0, -8)
+    notebook.drag(page.locator(".dd .noUi-handle").nth(2), 8, 0)
+    n, miss = notebook.ask("e.n, dd.exact_errors(e.problem, e.n).type_two.value")
+    assert n > 40
+    assert float(page.locator(".dd-values b").last.inner_text()) == pytest.approx(miss, rel=0.01)
+    rates = page.locator(".dd-stage .bqplot").last
+    dot = drawn(rates, "fill: rgb(213, 94, 0)").last
+    assert height_on_axis(rates, dot) == pytest.approx(-np.log(miss) / n, abs=0.015)
+
+
+def test_detector_explorer(run):
+    notebook = run("e = dd.DetectorExplorer(); e", theme="Dark")
+    page = notebook.page
+    assert_fits(notebook)
+    point, target = drawn(page, "fill: rgb(255, 255, 255)"), drawn(page, "fill: rgb(0, 158, 115)")
+    notebook.drag(point, *np.subtract(centre(target), centre(point)))
+    assert centre(point) == pytest.approx(centre(target), abs=5)
+    assert page.locator(".dd-values b").inner_text() == notebook.ask("e.result.label") == "H3"
+    table = b"label;symbol;count\r\n<b>x</b>;2;80\r\nother;0;80\r\n"
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Training CSV").click()
+    chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
+    page.get_by_text("160 for training: <b>x</b>").wait_for()
+    assert notebook.ask("e.counts()[0]") == [[[0, 0, 80]], [[80, 0, 0]]]

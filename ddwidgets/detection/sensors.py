@@ -1,0 +1,139 @@
+"""From raw labelled readings to quantizers, counts and a problem."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..model import validation as check
+from ..model.problem import Problem
+from ..model.sensors import cells, threshold_list
+from ..model.validation import Array, InputError
+from .detector import Detector
+from .experiment import apportion
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensors:
+    """Quantizers on the columns of a table, and what labelled rows say about them.
+
+    Attributes:
+        columns, thresholds: what each channel reads, and where it cuts.
+        labels: the classes, in the order of the hypotheses.
+        problem: the classes' frequencies on the cells that the quantizers cut, for any explorer.
+        training: counts (m, K, L), in which each row has gone through one channel, in the shares b.
+    """
+
+    columns: tuple[Any, ...]
+    thresholds: tuple[Array, ...]
+    labels: tuple[Any, ...]
+    problem: Problem
+    training: Array
+
+    def detector(self, lam: float | None = None, **options: Any) -> Detector:
+        """A `Detector` fitted to the training counts."""
+        return Detector(self.problem.channels, lam, labels=self.labels, **options).fit(self.training)
+
+    def counts(self, rows: pd.DataFrame, size: int | None = None) -> Array:
+        """Test counts (K, L) of some rows, each through one channel, in the shares a.
+
+        With `size`, counts (samples, K, L) of consecutive samples of that many rows; spare rows are left out.
+        """
+        if size is None:
+            return _tally(_outputs(rows, self.columns, self.thresholds)[None], self.problem.a, self.thresholds)[0]
+        size = check.whole_number(size, "size", 1, len(rows))
+        outputs = _outputs(rows.iloc[: len(rows) // size * size], self.columns, self.thresholds)
+        return _tally(outputs.reshape(-1, size, len(self.columns)), self.problem.a, self.thresholds)
+
+    def __repr__(self) -> str:
+        pairs = zip(self.columns, self.thresholds, strict=True)
+        cuts = "; ".join(f"{column} at {', '.join(f'{cut:g}' for cut in each)}" for column, each in pairs)
+        return f"<Sensors: {cuts}; classes {list(self.labels)}>"
+
+
+def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: Any = None, **fields: Any) -> Sensors:
+    """Build channels, training counts and a `Problem` from a table of labelled readings.
+
+    Each class gains one imaginary sample, spread over the cells, so that an output that was merely not seen
+    does not make an exponent infinite. Other keywords, such as `alpha` and `lam`, go to `Problem`.
+
+    Args:
+        rows: one reading of every column in each row.
+        label: the column that names each row's class.
+        quantizers: a dict, or a list of pairs, from a column to a number of levels (cut at quantiles) or to a
+            list of thresholds. Each pair is one channel.
+        labels: the classes in order; the first is H1. Default: sorted.
+
+    >>> rows = pd.DataFrame({"heat": [1, 2, 3, 4, 5, 6, 7, 8], "state": ["ok"] * 4 + ["worn"] * 4})
+    >>> from_readings(rows, "state", {"heat": 2})
+    <Sensors: heat at 4.5; classes ['ok', 'worn']>
+    """
+    if not isinstance(rows, pd.DataFrame) or label not in rows or not len(rows):
+        raise InputError(f"rows must be a DataFrame with some rows and the label column {label!r}.")
+    pairs = list(quantizers.items() if isinstance(quantizers, Mapping) else quantizers)
+    if not pairs or any(not isinstance(pair, tuple | list) or len(pair) != 2 for pair in pairs):
+        raise InputError('quantizers must pair each column with its levels or thresholds, as in {"heat": 4}.')
+    columns, thresholds = tuple(column for column, _ in pairs), tuple(_thresholds(rows, *pair) for pair in pairs)
+    labels = tuple(
+        rows[label].astype("category").cat.remove_unused_categories().cat.categories if labels is None else labels
+    )
+    check.at_most(len(labels), check.MAX_HYPOTHESES, f"The column {label!r}", "classes")
+    classes = pd.Index(labels).get_indexer(pd.Index(rows[label]))
+    if (classes < 0).any():
+        raise InputError(f"In row {rows.index[classes.argmin()]}, {label} is missing or not among {list(labels)}.")
+    if not (sizes := np.bincount(classes, minlength=len(labels))).all():
+        raise InputError(f"No row has the label {labels[sizes.argmin()]!r}. Remove it from labels.")
+
+    read = list(dict.fromkeys(columns))
+    grids = [cells([cuts for column, cuts in zip(columns, thresholds, strict=True) if column == c]) for c in read]
+    shape = [len(names) for _, _, names in grids]
+    check.at_most(math.prod(shape), check.MAX_SYMBOLS, "quantizers", "cells in all")
+    cell = np.ravel_multi_index(tuple(_outputs(rows, read, [edges for edges, _, _ in grids]).T), shape)
+    table = np.bincount(classes * math.prod(shape) + cell, minlength=len(labels) * math.prod(shape))
+    table = (table.reshape(len(labels), -1) + 1 / math.prod(shape)) / (sizes[:, None] + 1)
+    places = np.indices(shape).reshape(len(shape), -1)
+    channels = [grids[read.index(c)][1][columns[:k].count(c)][places[read.index(c)]] for k, c in enumerate(columns)]
+    symbols = (
+        grids[0][2] if len(read) == 1 else ["·".join(str(i + 1) for i in at) for at in product(*map(range, shape))]
+    )
+    problem = Problem(table, channels, **{"symbols": symbols} | fields)
+    outputs = _outputs(rows, columns, thresholds)
+    training = np.concatenate([_tally(outputs[classes == j][None], problem.b, thresholds) for j in range(len(labels))])
+    return Sensors(columns, thresholds, labels, problem, check.frozen(training))
+
+
+def _readings(rows: pd.DataFrame, column: Any) -> Array:
+    if column not in rows:
+        raise InputError(f"rows has no column {column!r}. Use one of: {', '.join(map(str, rows.columns[:20]))}.")
+    values = pd.to_numeric(rows[column], errors="coerce").to_numpy(float, na_value=np.nan)
+    if not np.isfinite(values).all():
+        i = int(np.isfinite(values).argmin())
+        raise InputError(f"In row {rows.index[i]}, {column} is {rows[column].iloc[i]}. Give a number, or drop the row.")
+    return values
+
+
+def _thresholds(rows: pd.DataFrame, column: Any, how: Any) -> Array:
+    if np.iterable(how):
+        return threshold_list(how, f"quantizers[{column!r}]")
+    levels = check.whole_number(how, f"quantizers[{column!r}], as a number of levels,", 2, check.MAX_OUTPUTS)
+    return np.unique(np.quantile(_readings(rows, column), np.arange(1, levels) / levels))
+
+
+def _outputs(rows: pd.DataFrame, columns: Any, thresholds: Any) -> np.ndarray:
+    """(rows, K): how many of its thresholds each reading exceeds."""
+    pairs = zip(columns, thresholds, strict=True)
+    return np.column_stack([np.searchsorted(cuts, _readings(rows, column)) for column, cuts in pairs])
+
+
+def _tally(outputs: np.ndarray, shares: Array, thresholds: tuple[Array, ...]) -> Array:
+    """Counts (samples, K, L) of (samples, rows, K) outputs. The channels take turns, so that a drift hits all alike."""
+    samples, size, count = outputs.shape
+    sizes, width = apportion(size, shares), max(map(len, thresholds)) + 1
+    turns = np.concatenate([(np.arange(n) + 0.5) / n for n in sizes if n] or [np.empty(0)])
+    channel = np.repeat(np.arange(count), sizes)[np.argsort(turns, kind="stable")]
+    places = (np.arange(samples)[:, None] * count + channel) * width + outputs[:, np.arange(size), channel]
+    return np.bincount(places.ravel(), minlength=samples * count * width).reshape(samples, count, width).astype(float)

@@ -1,0 +1,80 @@
+"""The test statistics, from counts. All are in nats for the whole sample: n times the paper's.
+
+Test samples and one class's training samples share a candidate, so their joint fit splits in two: how far
+the two sets of counts differ, which has a closed form, and how badly their sum fits the channels.
+"""
+
+import numpy as np
+from scipy.special import rel_entr
+
+from ..exponents.programs import NO_LEVEL
+from ..model.validation import Array
+from ..solver.backends import solve
+from ..solver.program import Program
+
+CHUNK_NUMBERS = 300_000
+
+
+def distinct_rows(rows: Array) -> tuple[Array, np.ndarray]:
+    """The distinct entries along the first axis, and where each original one is among them."""
+    flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
+    _, first, which = np.unique(flat.view(f"V{flat[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    return rows[first], which
+
+
+def shares(counts: Array) -> Array:
+    """The types of (..., L) counts; zeros where there are no samples."""
+    return counts / np.maximum(counts.sum(-1, keepdims=True), 1e-300)
+
+
+def fit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
+    """min over R of Σ_k N_k D(type_k ‖ R W_k) for (n, K, L) counts, and that R (n, M).
+
+    With `pinned` = (P, b), R must agree with P on the channels that b uses, as unlimited training demands.
+    """
+    _, symbols, _ = channels.shape
+    values, candidates = np.empty(len(counts)), np.empty((len(counts), symbols))
+    stride = max(1, CHUNK_NUMBERS // max((symbols + 3) ** 2, 2 * counts[0].size))
+    origins = shares(channels.transpose(0, 2, 1))  # which inputs an output points to
+    for start in range(0, len(counts), stride):
+        part = counts[start : start + stride]
+        totals = np.maximum(part.sum((1, 2)), 1)
+        observed = np.where(part.any(2, keepdims=True), shares(part), channels.mean(1)).transpose(1, 2, 0)[None]
+        guess = shares(np.tensordot(part, origins, 2) + 1e-300).T[None]
+        weights, terms = (part.sum(2).T / totals)[None], [[0], [1]]
+        if pinned:
+            guess = np.stack([pinned[0], pinned[0]])[..., None]
+            observed = np.concatenate(np.broadcast_arrays(observed, (pinned[0] @ channels)[None, ..., None]))
+            weights = np.concatenate(np.broadcast_arrays(weights, np.where(pinned[1] > 0, np.inf, 0)[None, :, None]))
+            terms = [[0, 1], [2, 2]]
+        arrays = (np.ascontiguousarray(x) for x in (guess, channels[..., None], weights, NO_LEVEL, observed))
+        found, _ = solve(Program("fit", np.array(terms), *arrays))  # type: ignore[arg-type]
+        values[start : start + stride], candidates[start : start + stride] = found.value * totals, found.candidates[0].T
+    return values, candidates
+
+
+def misfit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = None) -> Array:
+    """The value of `fit` for (..., K, L) counts, with each distinct table solved once."""
+    flat = counts.reshape(-1, *counts.shape[-2:])
+    used = channels[flat.any((0, 2))]
+    if not len(used) or (len(used) == 1 and not pinned and ((used[0] == 1).any(0) == used[0].any(0)).all()):
+        return np.zeros(counts.shape[:-2])  # one channel of the class V_I can produce any type
+    rows, which = distinct_rows(flat)
+    return fit(channels, rows, pinned)[0][which].reshape(counts.shape[:-2])
+
+
+def discord(one: Array, other: Array) -> Array:
+    """Half the G statistic for two (..., K, L) tables having the same distribution on each channel."""
+    pooled = shares(one + other)
+    expected = (pooled * counts.sum(-1, keepdims=True) for counts in (one, other))
+    parts = (rel_entr(counts, mean) - (counts - mean) for counts, mean in zip((one, other), expected, strict=True))
+    return np.maximum(np.add(*parts).sum((-1, -2)), 0)
+
+
+def statistics(channels: Array, test: Array, training: Array, classes: int | None = None) -> Array:
+    """(..., m) statistics for test (..., K, L) and training (..., m, K, L) counts; or only the first `classes`."""
+    tested, trained = test[..., None, :, :], training[..., :classes, :, :]
+    joint = discord(tested, trained) + misfit(channels, tested + trained)
+    if classes == 1:
+        return joint + misfit(channels, training[..., 1:, :, :]).sum(-1, keepdims=True)
+    return joint + misfit(channels, training) @ (1 - np.eye(training.shape[-3]))[:, :classes]

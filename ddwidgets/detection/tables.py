@@ -1,0 +1,155 @@
+"""Counts from a tidy table with the columns label, channel, symbol and, optionally, count."""
+
+import io
+import os
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..model import validation as check
+from ..model.validation import Array, InputError
+from .counts import Network, dependence, position
+
+COLUMNS = ("label", "channel", "symbol", "count")
+HEADER = re.compile(r"""(?:^|([,;\t|]))[ "']*symbol[ "']*(?:([,;\t|])|$)""", re.IGNORECASE)
+MAX_CELLS = 20_000_000
+
+
+def read(source: Any) -> tuple[pd.DataFrame, str]:
+    """A DataFrame, a path or a CSV's bytes as a DataFrame, and what its index counts: rows, or a file's lines."""
+    if isinstance(source, pd.DataFrame):
+        return source, "row"
+    raw = io.BytesIO(source) if isinstance(source, bytes) else open(os.fspath(source), "rb")  # noqa: SIM115
+    try:
+        with io.TextIOWrapper(raw, encoding="utf-8-sig") as file:
+            matches = (HEADER.search(line.rstrip("\n")) for line in islice(file, 50))
+            skipped, header = next(((i, match) for i, match in enumerate(matches) if match), (0, None))
+            if header is None:
+                raise InputError("The table has no column named symbol. Start it with: label,channel,symbol,count")
+            file.seek(0)
+            for _ in range(skipped):
+                file.readline()
+            frame = pd.read_csv(
+                file, sep=header[1] or header[2] or ",", header=None, dtype="category", na_filter=False,
+                skip_blank_lines=False, skipinitialspace=True,
+            )  # fmt: skip
+    except UnicodeDecodeError:
+        raise InputError('The file is not UTF-8 text. Save it as "CSV UTF-8".') from None
+    except pd.errors.ParserError as error:
+        cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + skipped), str(error).strip())
+        raise InputError(f"The table cannot be read ({cause}). Give every line the header's columns.") from None
+    frame.columns, frame.index = pd.Index(frame.iloc[0].astype(str)), frame.index + skipped + 1
+    return frame.iloc[1:], "line"
+
+
+def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, list[Any] | None, list[str]]:
+    """Counts (labels, K, L), the labels in order (None if the table has no such column), and notes."""
+    frame, unit = read(source)
+    headings = [str(name).strip(" \xa0'").lower() for name in frame.columns]
+    needed = ["symbol", *["channel"] * (len(network.sizes) > 1)]
+    for name in COLUMNS:
+        if headings.count(name) > 1 or (name in needed and name not in headings):
+            raise InputError(f"The table needs exactly one column named {name}, and has {headings}. Rename one.")
+    if "count" not in headings and (alike := {"counts", "n", "freq", "frequency", "weight"} & set(headings)):
+        raise InputError(f"The table has a column {alike.pop()!r}. Rename it count if it holds counts, or drop it.")
+    columns = {name: _codes(frame.iloc[:, headings.index(name)]) for name in COLUMNS if name in headings}
+    filled = np.any([np.array([text != "" for text in texts])[codes] for codes, texts, _ in columns.values()], 0)
+    if not np.any(filled):
+        raise InputError("The table has no rows. Add one for each sample, or for each count.")
+    rows = frame.index[filled]
+    columns = {name: (codes[filled], *rest) for name, (codes, *rest) in columns.items()}  # type: ignore[misc]
+
+    def require(good: np.ndarray, name: str, cause: Callable[[int], str]) -> None:
+        if not good.all():
+            i, (codes, texts, _) = int(np.argmin(good)), columns[name]
+            what = repr(texts[codes[i]]) if texts[codes[i]] else "empty"
+            raise InputError(f"In {unit} {rows[i]} of the table, {name} is {what}, {cause(i)}")
+
+    def decode(name: str, meaning: Callable[[str], int], default: int) -> np.ndarray:
+        if name not in columns:
+            return np.full(len(rows), default)
+        return np.array([meaning(text) for text in columns[name][1]], np.int64)[columns[name][0]]
+
+    count = len(network.sizes)
+    channel = decode("channel", lambda text: position(text, network.names, "w", count), 0)
+    known = ", ".join(network.names) or f"0 to {count - 1}, or W1 to W{count}"
+    require(channel >= 0, "channel", lambda _: f"which is not a channel. Use {known}.")
+    codes, texts, _ = columns["symbol"]
+    if len(texts) > 20 * check.MAX_OUTPUTS:
+        raise InputError("The symbol column has thousands of values. For raw readings, use from_readings.")
+    meanings = [[position(text, network.outputs[k], "z", network.sizes[k]) for text in texts] for k in range(count)]
+    symbol = np.array(meanings, np.int64)[channel, codes]
+    weight = decode("count", _whole, 1)
+    require(weight != -2, "count", lambda _: "which could have decimals or thousands. Write it with digits only.")
+    require(weight >= 0, "count", lambda _: "which is not a count. Use a whole number, 0 or more.")
+    emitted = (symbol >= 0) & network.possible[channel, symbol]
+    blank = np.array([not text for text in texts])[codes]
+    require(emitted | ((weight == 0) & ~blank), "symbol", lambda i: network.complaint(channel[i]))
+
+    if "label" in columns:
+        codes, texts, values = columns["label"]
+        if labels is None:
+            present = {_plain(texts[c]): values[c] for c in np.unique(codes) if texts[c]}
+            ordered = getattr(frame.iloc[:, headings.index("label")].dtype, "ordered", False)
+            labels = [present[text] for text in (present if ordered else sorted(present, key=_natural))]
+            if len({text.casefold().strip(" .,;:*_\0") for text in present}) < len(present):
+                raise InputError(f"Among {sorted(present)}, two labels differ only in case or a stray mark. Mend one.")
+        places = {_plain(unicodedata.normalize("NFKC", str(label))): j for j, label in enumerate(labels)}
+        label = decode("label", lambda text: places.get(_plain(text), -1), 0)
+        require(label >= 0, "label", lambda _: f"which is not one of the classes {list(places)[:12]}. Name one.")
+    else:
+        labels, label = None, np.zeros(len(rows), np.int64)
+    shape = (len(labels or [0]), *network.possible.shape)
+    check.at_most(int(np.prod(shape)), MAX_CELLS, "The table", "counts (labels × K × L)")
+    group = label * count + channel
+    counts = np.bincount(group * shape[2] + symbol.clip(0), weight, np.prod(shape)).astype(float).reshape(shape)
+    return counts, labels, [] if "count" in columns else _notes(group, symbol, labels, count)
+
+
+def _codes(column: pd.Series) -> tuple[np.ndarray, list[str], list[Any]]:
+    """Each row's code, and for each code its trimmed text and its value. Missing cells have the text ""."""
+    categories = column.astype("category").cat
+    values = [
+        unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else value
+        for value in categories.categories.tolist()
+    ]
+    return categories.codes.to_numpy(), [*map(str, values), ""], [*values, None]
+
+
+def _plain(text: str) -> str:
+    """A label's text, where 1.0 is 1."""
+    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip())
+
+
+def _natural(text: str) -> list[Any]:
+    """A key that sorts class 2 before class 10."""
+    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d+)", text))]
+
+
+def _whole(text: str) -> int:
+    """A count as spreadsheets write it; −1 if it is not one, and −2 if it could be two different ones."""
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):
+        return -2
+    if re.fullmatch(r"[1-9]\d{0,2}([,.' \xa0\u202f’]\d{3})+", text):
+        text = re.sub(r"\D", "", text)
+    try:
+        value = float(text.replace(",", "."))
+    except ValueError:
+        return -1
+    return int(value) if value.is_integer() and 0 <= value < 1e15 else -1
+
+
+def _notes(group: np.ndarray, symbol: np.ndarray, labels: list[Any] | None, count: int) -> list[str]:
+    """Notes on dependence within each label and channel, unless the rows were sorted and order means nothing."""
+    order = np.argsort(group.astype(np.min_scalar_type(group.max())), kind="stable")
+    notes = []
+    for number, sequence in enumerate(np.split(symbol[order], np.cumsum(np.bincount(group))[:-1])):
+        if len(sequence) and np.count_nonzero(np.diff(sequence)) >= np.count_nonzero(np.bincount(sequence)):
+            j, k = divmod(number, count)
+            notes += dependence(sequence, f"channel {k}" + (f" of label {labels[j]!r}" if labels else ""))
+    return notes

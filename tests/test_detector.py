@@ -1,0 +1,230 @@
+"""The tests on data, and the ways that data comes in."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from scipy.stats import chi2_contingency
+
+import ddwidgets as dd
+from ddwidgets.model.batch import stack_channels
+
+from .cases import PUBLISHED, REFERENCE, hard_triples, seeds
+from .gestures import drag
+
+CLEAR = [np.eye(3)]
+NOISY = [dd.symmetric_channel(3, 0.2), dd.symmetric_channel(3, 0.4)]
+TRAINING = [[[70, 20, 10]], [[10, 30, 60]]]
+MIXED = [np.eye(3), dd.quantizer([0, 1, 1])]
+TABLE = "label,channel,symbol,count\nok,0,0,1200\nok,0,2,3\nok,1,1,5\nworn,0,1,4\nworn,1,0,6\n"
+COUNTS = [[[1200, 0, 3], [0, 5, 0]], [[0, 4, 0], [6, 0, 0]]]
+
+
+@pytest.mark.parametrize("case", [case for case in REFERENCE if case["quantity"] == "statistics"])
+def test_reference_statistics(case):
+    given = case["input"]
+    found = dd.Detector(given["channels"]).fit(given["training"]).statistics(given["test"])
+    assert found == pytest.approx(case["value"], abs=1e-10)
+
+
+@given(seeds)
+def test_one_identity_channel_is_the_g_test(seed):
+    training, tests = (np.random.default_rng(seed).integers(1, 50, (n, 1, 3)) for n in (2, 4))
+    found = dd.Detector(CLEAR).fit(training).statistics(tests)
+    for test, row in zip(tests, found, strict=True):
+        expected = [chi2_contingency([own[0], test[0]], False, "log-likelihood").statistic for own in training]
+        assert 2 * test.sum() * row == pytest.approx(expected, abs=1e-9)
+
+
+def test_published_g_test():
+    case = PUBLISHED[2]
+    found = dd.Detector(CLEAR).fit([[case["training"]]] * 2).statistics([case["test"]])
+    assert 120 * found[0] == pytest.approx(case["value"], abs=case["tolerance"])
+
+
+@given(hard_triples, seeds)
+def test_batches_equal_single_decisions_on_hard_channels(problem, seed):
+    rng = np.random.default_rng(seed)
+    outputs = (problem.distributions @ stack_channels(problem.channels)).transpose(1, 0, 2)
+    outputs /= outputs.sum(-1, keepdims=True)
+    training, tests = (
+        rng.multinomial(rng.multinomial(size, p), outputs * (1 - 1e-15))
+        for size, p in ((60, problem.b), (20, problem.a))
+    )
+    detector = dd.Detector(problem.channels, 0.1).fit(training)
+    together = detector.decide(tests)
+    assert np.isfinite(together.statistics).all()
+    for i, test in enumerate(tests):
+        assert detector.statistics(test) == pytest.approx(together.statistics[i], abs=1e-9)
+
+
+def test_ambiguous_is_not_the_same_as_fitting_no_class():
+    training = [[[60, 30, 10]], [[50, 40, 10]], [[10, 10, 80]]]
+    tests = [[[55, 35, 10]], [[0, 100, 0]], [[10, 10, 80]]]
+    decision = dd.Detector(CLEAR, 0.05, labels=["a", "b", "c"]).fit(training).decide(tests)
+    assert decision.label.tolist() == [None, "b", "c"]
+    assert decision.ambiguous.tolist() == [True, False, False]
+    assert decision.fits_no_class.tolist() == [False, True, False]
+    older = dd.Detector(CLEAR, 0.05, rule="gutman-m-ary").fit(training)
+    assert older.decide(tests).hypothesis.tolist() == [-1, 0, 2]
+    assert "fits no class" in repr(older.decide(tests[1]))
+
+
+def test_the_guarantee_adds_the_papers_correction():
+    threshold = dd.Detector(CLEAR, 0.1, guarantee=True).fit(TRAINING).decide([[5, 3, 2]]).threshold
+    assert threshold == pytest.approx([0.1 + 3 * (np.log(11) + 2 * np.log(101)) / 10] * 2)
+
+
+@pytest.mark.parametrize(
+    ("channels", "first", "tested", "trained", "least", "repeats"),
+    [
+        (CLEAR, [0.7, 0.2, 0.1], [200], [400], 0.03, 1000),
+        (CLEAR, [0.7, 0.2, 0.1], [6], [8], 0.01, 1000),
+        (NOISY, [0.7, 0.2, 0.1], [10, 10], [30, 30], 0.03, 1000),
+        (NOISY, [1, 0, 0], [10, 10], [30, 30], 0.025, 1000),
+        (NOISY, [1, 0, 0], [40_000, 20_000], [50_000, 50_000], 0.03, 1000),
+        (NOISY, [1, 0, 0], [0, 20], [50, 0], 0.015, 300),
+    ],
+    ids=["plain", "small", "noisy", "boundary", "large boundary", "untrained boundary"],
+)
+def test_a_level_is_honoured(channels, first, tested, trained, least, repeats):
+    rng = np.random.default_rng(0)
+    outputs = (np.array([first, [0.1, 0.3, 0.6]]) @ np.array(channels)).transpose(1, 0, 2)
+    detector = dd.Detector(channels, level=0.05)
+    alarms = [
+        int(detector.fit(rng.multinomial(trained, outputs)).decide(rng.multinomial(tested, outputs[0])))
+        for _ in range(repeats)
+    ]
+    assert least < np.mean(alarms) < 0.05 + 2.5 * np.sqrt(0.05 * 0.95 / repeats)
+
+
+def test_dependent_samples_break_the_level_and_are_reported():
+    rng = np.random.default_rng(0)
+
+    def chain(size):
+        fresh = np.append(True, rng.random(size - 1) < 0.3)
+        return rng.choice(3, size, p=[0.5, 0.3, 0.2])[np.flatnonzero(fresh)[np.cumsum(fresh) - 1]]
+
+    def alarm(first, test):
+        training = [[np.bincount(first, minlength=3)], TRAINING[1]]
+        return int(dd.Detector(CLEAR).fit(training).decide([np.bincount(test, minlength=3)]))
+
+    assert np.mean([alarm(chain(400), chain(200)) for _ in range(200)]) > 0.3
+    with pytest.warns(dd.DependenceWarning, match="not independent"):
+        detector = dd.Detector(CLEAR).fit(sequences=[[chain(400)], [rng.integers(3, size=400)]])
+    assert "not independent" in repr(detector.decide([[5, 3, 2]]))
+    with pytest.warns(dd.DependenceWarning, match="channel 0"):
+        detector.decide(pd.DataFrame({"symbol": chain(300)}))
+    for _ in range(200):
+        assert not dd.Detector(CLEAR).fit(sequences=[[rng.permutation(chain(100))], [[0]]]).notes
+
+
+def test_counts_sequences_and_tables_agree(tmp_path):
+    frame, detector = pd.read_csv(io.StringIO(TABLE)), dd.Detector(MIXED)
+    long = frame.loc[frame.index.repeat(frame["count"])].drop(columns="count").sample(frac=1, random_state=0)
+    sequences = [[long.symbol[(long.label == j) & (long.channel == k)] for k in (0, 1)] for j in ("ok", "worn")]
+    (tmp_path / "t.csv").write_text(TABLE)
+    ragged = [[row[0], row[1][:2]] for row in COUNTS]
+    for data in (COUNTS, ragged, frame, frame[::-1], long, tmp_path / "t.csv"):
+        assert detector.fit(data).training.tolist() == COUNTS
+    assert detector.labels == ("ok", "worn")
+    assert dd.Detector(MIXED).fit(sequences=sequences).training.tolist() == COUNTS
+    assert detector.decide(frame).label.tolist() == ["ok", "worn"]
+    assert dd.Detector(MIXED, labels=["worn", "ok"]).fit(frame).training.tolist() == COUNTS[::-1]
+    named = {"eye": pd.DataFrame(np.eye(2), columns=["NA", "hot"])}
+    assert dd.Detector(named).fit(b"label,channel,symbol\n2,eye,NA\n10,Eye,hot\n").training.tolist() == [
+        [[1, 0]],
+        [[0, 1]],
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + TABLE.replace("\n", "\r\n"),
+        TABLE.replace(",", ";").replace("1200", "1.200"),
+        TABLE.replace(",", "\t").replace("1200", "1 200"),
+        TABLE.replace(",", ", ").replace("label", " Label ").replace("1200", "1200.0"),
+        'My "sensors, 2027\n\n' + TABLE.replace("worn,0", "\n,,,\nworn,0").replace("1200", '"1,200"') + "\n\n",
+        TABLE.replace("\n", ",\n").replace(",0,0,", ",W1,z1,"),
+    ],
+)
+def test_tables_as_people_save_them(text):
+    assert dd.Detector(MIXED).fit(text.encode()).training.tolist() == COUNTS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("ok,1,1", "ok,1,2", "line 4 of the table, symbol is '2', which channel 1 cannot emit"),
+        ("ok,1,1", "ok,2,1", "line 4 of the table, channel is '2'"),
+        ("worn,0", ",0", "line 5 of the table, label is empty"),
+        (",3\n", ",0.5\n", "line 3 of the table, count is '0.5'"),
+        ("1200", "1.000", "decimals or thousands"),
+        ("count", "freq", "Rename it count"),
+        ("symbol", "value", "no column named symbol"),
+        ("worn,1", "Worn,1", "differ only in case"),
+        (",5\n", ",5,5\n", "line 4"),
+        ("worn", "wörn", "UTF-8"),
+    ],
+)
+def test_bad_tables_name_the_line_and_keep_the_last_fit(old, new, message):
+    detector = dd.Detector(MIXED).fit(COUNTS)
+    with pytest.raises(dd.InputError, match=message):
+        detector.fit(TABLE.replace(old, new).encode("cp1252"))
+    assert detector.training.tolist() == COUNTS
+
+
+def test_other_refusals():
+    detector = dd.Detector(MIXED).fit(COUNTS)
+    for test, message in (
+        ([[1, 0, 0], [0, 0, 1]], r"test\[1\]\[2\] is 1"),
+        ([[0.5] * 3] * 2, "whole"),
+        ([1, 2], "shape"),
+    ):
+        with pytest.raises(dd.InputError, match=message):
+            detector.decide(test)
+    with pytest.raises(dd.InputError, match=r"sequences\[1\]\[2\] is 2, which channel 1 cannot emit"):
+        detector.decide(sequences=[[], [0, 1, 2]])
+    with pytest.raises(dd.InputError, match="no samples"):
+        detector.decide(np.zeros((2, 3)))
+
+
+def test_from_readings():
+    rng = np.random.default_rng(0)
+    state = rng.integers(2, size=4000)
+    rows = pd.DataFrame(
+        {"state": np.where(state, "worn", "new"), "heat": rng.normal(state), "hum": rng.normal(0, 1 + state)}
+    )
+    sensors = dd.from_readings(rows[:3000], "state", [("heat", 4), ("hum", [-1, 1]), ("heat", [0.5])], alpha=3)
+    worn = rows[:3000].query("state == 'worn'")
+    outputs = [sensors.problem.distributions[1] @ channel for channel in sensors.problem.channels]
+    assert outputs[1][1] == pytest.approx(worn.hum.between(-1, 1).mean(), abs=1e-3)
+    assert outputs[2][1] == pytest.approx((worn.heat > 0.5).mean(), abs=1e-3)
+    assert sensors.training[1].sum() == len(worn)
+    held_out = sensors.counts(rows[3000:].query("state == 'worn'"), size=90)
+    assert set(sensors.detector().decide(held_out).label) == {"worn"}
+    assert dd.ExponentExplorer(sensors.problem).result.value > 0
+    with pytest.raises(dd.InputError, match="In row 7, heat is nan"):
+        dd.from_readings(rows.assign(heat=rows.heat.mask(rows.index == 7)), "state", {"heat": 2})
+
+
+def test_detector_explorer():
+    explorer = dd.DetectorExplorer()
+    view = explorer.stage.view("regions")
+    drag(view.simplex, 0, 0.25, 0.6)
+    training, test = explorer.counts()
+    assert (test.sum(), explorer.result.label) == (40, "H3")
+    assert explorer.result.statistics == pytest.approx(dd.Detector(CLEAR).fit(training).statistics(test))
+    scope = {}
+    exec(explorer.code().replace("dd.DetectorExplorer", "copy = dd.DetectorExplorer"), scope)
+    assert scope["copy"].result.statistics.tolist() == explorer.result.statistics.tolist()
+    explorer.use(training=b"label,symbol,count\n<b>,0,50\n=1+1,2,50\n", test=[[0, 0, 9]])
+    assert explorer.result.label == "=1+1"
+    with pytest.raises(dd.InputError, match="Clear"):
+        explorer.problem = dd.preset("three sensors")
+    explorer.forgetting.click()
+    explorer.problem = dd.preset("three sensors")
+    assert explorer.counts()[1].sum(1).tolist() == [12, 20, 8]

@@ -1,0 +1,113 @@
+"""Error probabilities at finite n."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import binom
+
+import ddwidgets as dd
+from ddwidgets.detection import sampling
+
+BINARY = dd.Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05)
+THREE = dd.Problem([[0.8, 0.2], [0.3, 0.7], [0.55, 0.45]], alpha=1, lam=0.02)
+NOISY = BINARY.replace(channels=[dd.symmetric_channel(2, 0.1), dd.z_channel(2, 0.3)], alpha=1, lam=0.3)
+
+
+@pytest.mark.parametrize(
+    ("problem", "rule"), [(NOISY, "gutman"), (NOISY, "unnikrishnan"), (THREE, None), (THREE, "gutman-m-ary")]
+)
+def test_enumeration_equals_running_the_detector_on_every_outcome(problem, rule):
+    m, count = len(problem.distributions), len(problem.channels)
+    size = 4 // count
+    zeros = np.array(list(product(range(size + 1), repeat=count)))
+    tables = np.stack([zeros, size - zeros], -1)
+    chances = [binom.pmf(zeros, size, [p @ w[:, 0] for w in problem.channels]).prod(1) for p in problem.distributions]
+    expected = np.zeros((m, m + 1))
+    for picks in product(range(len(tables)), repeat=m):
+        chosen = (
+            dd.Detector(problem.channels, problem.lam, rule=rule).fit(tables[list(picks)]).decide(tables).hypothesis
+        )
+        weight = np.prod([chances[j][i] for j, i in enumerate(picks)])
+        expected += weight * np.array(chances) @ np.eye(m + 1)[chosen]
+    found = dd.exact_errors(problem, 4, rule=rule)
+    assert found.error.value == pytest.approx(expected[:, :m].sum(1) - expected.diagonal(), abs=1e-12)
+    assert found.rejection.value == pytest.approx(expected[:, m], abs=1e-12)
+
+
+def test_known_distributions_give_a_binomial_tail_below_the_smallest_float():
+    n, problem = 20_000, BINARY.replace(alpha=np.inf)
+    zeros = np.arange(n + 1)
+    fits = dd.kl(np.column_stack([zeros, n - zeros]) / n, [0.8, 0.2]) <= 0.05
+    errors = dd.exact_errors(problem, n)
+    assert errors.type_two.log == pytest.approx(np.logaddexp.reduce(binom.logpmf(zeros[fits], n, 0.3)), rel=1e-9)
+    assert -errors.type_two.log / n == pytest.approx(dd.f_alpha(problem).value, abs=1e-3)
+
+
+@pytest.mark.parametrize("n", [3, 10, 40])
+def test_the_guarantee_holds(n):
+    assert dd.exact_errors(NOISY, n, guarantee=True).type_one.log <= -n * NOISY.lam
+
+
+def test_too_many_types_are_refused():
+    for n in (300, 10**7):
+        with pytest.raises(dd.InputError, match="sampled_errors"):
+            dd.exact_errors(dd.preset("three sensors"), n)
+
+
+@pytest.mark.parametrize(
+    ("problem", "n", "rule"),
+    [(BINARY, 1400, None), (NOISY, 40, None), (THREE, 30, None), (BINARY, 100, "unnikrishnan")],
+)
+def test_intervals_cover_the_exact_values(problem, n, rule):
+    exact, covered = dd.exact_errors(problem, n, rule=rule), []
+    for seed in range(20):
+        found = dd.sampled_errors(problem, n, rule=rule, seed=seed)
+        for truth, estimate in ((exact.error, found.error), (exact.rejection, found.rejection)):
+            assert np.all(estimate.upper <= 1.1 * estimate.value)
+            assert estimate.value == pytest.approx(truth.value, rel=0.25, abs=0)
+            covered += list(((estimate.log_lower <= truth.log) & (truth.log <= estimate.log_upper))[truth.value > 0])
+    assert np.mean(covered) >= 0.95 - 2.5 * np.sqrt(0.05 * 0.95 / len(covered))
+
+
+def test_sampling_is_seeded_and_survives_an_interrupt(monkeypatch):
+    first, again = (dd.sampled_errors(BINARY, 200, seed=3) for _ in range(2))
+    assert first.error.log.tolist() == again.error.log.tolist()
+    extend = sampling.Event.extend
+
+    def interrupted(event, *arguments):
+        if event.draws > 8000:
+            raise KeyboardInterrupt
+        extend(event, *arguments)
+
+    monkeypatch.setattr(sampling.Event, "extend", interrupted)
+    stopped = dd.sampled_errors(BINARY, 200, precision=0, samples=10**9)
+    assert stopped.error.value == pytest.approx(first.error.value, rel=0.3, abs=0)
+
+
+def test_an_impossible_error_is_exactly_zero():
+    assert dd.sampled_errors(dd.preset("impossible symbol"), 50).type_two.upper == 0
+
+
+def test_sensors_needed():
+    needed = dd.sensors_needed(BINARY, 1e-3, 1e-5)
+    errors = dd.exact_errors(BINARY.replace(lam=needed.lam), needed.n)
+    assert errors.type_one.value <= 1e-3
+    assert errors.type_two.value <= 1e-5
+    for lam in np.linspace(0.03, 0.2, 30):
+        assert np.any(dd.exact_errors(BINARY.replace(lam=lam), int(0.9 * needed.n)).error.value > [1e-3, 1e-5])
+    n = needed.exponent_n
+    assert n * dd.f_alpha(BINARY, lam=np.log(1e3) / n).value >= np.log(1e5)
+    with pytest.raises(dd.InputError, match="too alike"):
+        dd.sensors_needed(dd.Problem([[0.5, 0.5]] * 2), 0.01, 0.01)
+
+
+def test_finite_sample_explorer():
+    explorer = dd.FiniteSampleExplorer(BINARY, n=30)
+    explorer.size.field.value = "50"
+    assert explorer.result.error.log.tolist() == dd.exact_errors(BINARY, 50).error.log.tolist()
+    assert explorer.stage.main["errors"].canvas.marks["now 1"].y == pytest.approx(
+        np.log10(explorer.result.type_two.value)
+    )
+    explorer.size.field.value = "2.5"
+    assert (explorer.n, bool(explorer.message.text)) == (50, True)
