@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: lab test notebooks
 
 lab: .venv/lab
-	$(BIN)/jupyter lab notebooks/quickstart.ipynb --ServerApp.root_dir=notebooks $(LAB_FLAGS)
+	$(BIN)/jupyter lab --ServerApp.root_dir=notebooks --LabApp.default_url=/lab/tree/quickstart.ipynb \
+		--allow-root $(LAB_FLAGS)
 
 test: .venv/test
 	$(BIN)/ruff check .
@@ -14,6 +15,8 @@ test: .venv/test
 
 notebooks: .venv/test
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/refresh_notebooks.py
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/python tools/release_assignments.py
+	$(BIN)/python tools/api_reference.py
 
 # Each stamp records that an extra is installed, and is remade when the requirements change.
 .venv/lab .venv/test: pyproject.toml

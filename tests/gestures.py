@@ -26,3 +26,8 @@ def drag(component, index, dx, dy, steps=3):
     for share in np.linspace(0, 1, steps + 1)[1:]:
         pull(component, index, start["x"] + share * dx, start["y"] + share * dy)
     release(component, index, start["x"] + dx, start["y"] + dy)
+
+
+def upload(button, content):
+    file = {"name": "file", "type": "", "size": len(content), "content": memoryview(content), "last_modified": 0}
+    button.set_state({"value": [file]})

@@ -111,6 +111,7 @@ def sampled_errors(
     precision: float = 0.1,
     samples: int = 500_000,
     seed: int = 0,
+    progress: bool = True,
 ) -> Errors:
     """The probabilities of `exact_errors` at any n, with 95% confidence intervals.
 
@@ -132,7 +133,7 @@ def sampled_errors(
         events(experiment, rng, min(800, samples // 50)),
         min(BATCH, math.ceil(samples / 3) if samples > 2000 else samples),
     )
-    with tqdm(unit=" samples", unit_scale=True, delay=2, leave=False, file=sys.stdout) as bar:
+    with tqdm(unit=" samples", unit_scale=True, delay=2, disable=not progress, leave=False, file=sys.stdout) as bar:
         try:
             for event in wanted:
                 event.tune(rng, size, min(PILOTS, samples // 3000))

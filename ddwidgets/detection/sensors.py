@@ -120,7 +120,12 @@ def _thresholds(rows: pd.DataFrame, column: Any, how: Any) -> Array:
     if np.iterable(how):
         return threshold_list(how, f"quantizers[{column!r}]")
     levels = check.whole_number(how, f"quantizers[{column!r}], as a number of levels,", 2, check.MAX_OUTPUTS)
-    return np.unique(np.quantile(_readings(rows, column), np.arange(1, levels) / levels))
+    values, counts = np.unique(_readings(rows, column), return_counts=True)
+    if len(values) == 1:
+        raise InputError(f"The column {column!r} holds one value only. Choose a column that varies.")
+    below = counts.cumsum()[:-1] / counts.sum()  # cut between distinct values, as near each quantile as ties allow
+    gaps = np.unique([np.abs(below - level / levels).argmin() for level in range(1, levels)])
+    return values[gaps] / 2 + values[gaps + 1] / 2
 
 
 def _outputs(rows: pd.DataFrame, columns: Any, thresholds: Any) -> np.ndarray:

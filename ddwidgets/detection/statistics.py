@@ -4,6 +4,8 @@ Test samples and one class's training samples share a candidate, so their joint 
 the two sets of counts differ, which has a closed form, and how badly their sum fits the channels.
 """
 
+import math
+
 import numpy as np
 from scipy.special import rel_entr
 
@@ -57,10 +59,16 @@ def misfit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = 
     """The value of `fit` for (..., K, L) counts, with each distinct table solved once."""
     flat = counts.reshape(-1, *counts.shape[-2:])
     used = channels[flat.any((0, 2))]
-    if not len(used) or (len(used) == 1 and not pinned and ((used[0] == 1).any(0) == used[0].any(0)).all()):
-        return np.zeros(counts.shape[:-2])  # one channel of the class V_I can produce any type
+    if not len(used) or (not pinned and _unconstrained(used)):
+        return np.zeros(counts.shape[:-2])
     rows, which = distinct_rows(flat)
     return fit(channels, rows, pinned)[0][which].reshape(counts.shape[:-2])
+
+
+def _unconstrained(channels: Array) -> bool:
+    """Whether any types fit exactly, because each combination of outputs has an input that always gives it."""
+    certain = channels[:, (channels.max(2) == 1).all(0)].argmax(2)
+    return len(set(map(tuple, certain.T.tolist()))) == math.prod(np.count_nonzero(channels.any(1), axis=1).tolist())
 
 
 def discord(one: Array, other: Array) -> Array:

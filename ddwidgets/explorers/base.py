@@ -28,7 +28,7 @@ MAX_OUTPUTS_IN_ALL = 512
 
 
 class Figure(NamedTuple):
-    """One number of the readout. In `name`, `_x` is a subscript."""
+    """One number of the readout."""
 
     name: str
     text: str
@@ -272,7 +272,7 @@ class Explorer(Pictured):
             f"<small>{escape(small)}</small></span>"
             for name, text, role, small in figures
         )
-        self.readout.value = f'<div class="dd-values">{spans}</div><div class="dd-meaning">{typeset(sentence)}</div>'
+        self.readout.value = f'<div class="dd-values">{spans}</div><div class="dd-meaning">{escape(sentence)}</div>'
 
     def _snapshot(self) -> tuple[list[Plot], str]:
         if self.result is None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from . import validation as check
+from .files import write_whole
 from .validation import Array, InputError
 
 FIELDS = ("distributions", "channels", "a", "b", "alpha", "lam", "symbols")
@@ -144,13 +144,7 @@ class Problem:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a problem file. A file already at `path` is replaced whole or not at all."""
-        target = Path(path).resolve()
-        draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}")
-        try:
-            draft.write_text(self.to_json(), encoding="utf-8")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(path, self.to_json())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Problem":

@@ -23,7 +23,7 @@ def errors_at(problem: Problem, n: int, samples: int) -> Errors:
     """Exact where that is quick, and otherwise from a seeded sample."""
     if effort(Experiment.of(problem, n)) < CHEAP * min(1, samples / 2000):
         return exact_errors(problem, n)
-    return sampled_errors(problem, n, precision=0.3, samples=samples)
+    return sampled_errors(problem, n, precision=0.3, samples=samples, progress=False)
 
 
 def _curve(problem: Problem, now: Errors, rough: bool) -> tuple[Axis, Array, Array]:

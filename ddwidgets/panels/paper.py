@@ -3,7 +3,6 @@
 import base64
 import io
 import math
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from matplotlib.patches import Patch
 from PIL import Image
 
 from .palette import PAPER
-from .plot import Axis, Dots, Layer, Line, Plot, Raster, Text
+from .plot import SUBSCRIPTED, Axis, Dots, Layer, Line, Plot, Raster, Text
 
 POINTS = 0.75  # points in a CSS pixel
 MARKERS = {"circle": "o", "diamond": "D", "square": "s", "triangle-up": "^"}
@@ -72,7 +71,7 @@ def draw(plot: Plot, axes: Axes) -> None:
 
 
 def _typeset(text: str) -> str:
-    return re.sub(r"_(\w+)", r"$_{\\mathrm{\1}}$", text)
+    return SUBSCRIPTED.sub(r"\1$_{\\mathrm{\2}}$", text.replace("$", r"\$"))
 
 
 def _axis(axis: Axis, axes: Axes, name: str, side: str) -> None:

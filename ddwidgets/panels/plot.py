@@ -1,10 +1,13 @@
 """The vocabulary that both renderers draw. Colours are roles from `palette`; sizes are CSS pixels."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
+
+SUBSCRIPTED = re.compile(r"\b([fE])_(α|j|\d+)\b")
 
 
 class Axis(NamedTuple):
@@ -81,7 +84,7 @@ Layer = Line | Dots | Text | Raster
 class Plot:
     """Named layers, back to front, and the numbers behind them as columns.
 
-    In the title and in legend labels, `_x` sets x as a subscript.
+    In the title and in legend labels, the names that `SUBSCRIPTED` matches are set with a subscript.
     """
 
     title: str

@@ -1,12 +1,12 @@
 """How colour roles and text reach the browser. Greys and the accent follow the notebook's theme."""
 
-import re
 from html import escape
 from importlib.resources import files
 
 import ipywidgets as w
 
 from ..panels.palette import PAPER
+from ..panels.plot import SUBSCRIPTED
 
 THEMED = ("ink", "muted", "grid", "paper", "accent")
 CSS = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
@@ -18,8 +18,8 @@ def colour(role: str) -> str:
 
 
 def typeset(text: str) -> str:
-    """HTML for one of our own labels, in which `_x` is a subscript."""
-    return re.sub(r"_(\w+)", r"<sub>\1</sub>", escape(text))
+    """HTML for plain text, with f_α and E_j set properly."""
+    return SUBSCRIPTED.sub(r"\1<sub>\2</sub>", escape(text))
 
 
 def stylesheet() -> w.HTML:

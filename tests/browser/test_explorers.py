@@ -108,9 +108,9 @@ def test_detector_explorer(run):
     notebook.drag(point, *np.subtract(centre(target), centre(point)))
     assert centre(point) == pytest.approx(centre(target), abs=5)
     assert page.locator(".dd-values b").inner_text() == notebook.ask("e.result.label") == "H3"
-    table = b"label;symbol;count\r\n<b>x</b>;2;80\r\nother;0;80\r\n"
+    table = b"label;symbol;count\r\n<b>x_1</b>;2;80\r\n0;0;80\r\n"
     with page.expect_file_chooser() as chooser:
         page.get_by_role("button", name="Training CSV").click()
     chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
-    page.get_by_text("160 for training: <b>x</b>").wait_for()
+    page.get_by_text("160 for training: <b>x_1</b>").wait_for()
     assert notebook.ask("e.counts()[0]") == [[[0, 0, 80]], [[80, 0, 0]]]
