@@ -74,7 +74,7 @@ class Landscape(Component):
                     self.field = survey(shape, steps, self._heights, self.zooms)
                 self._surveyed = key
         finally:  # a function that fails leaves no stale map
-            table: dict[str, Any] = {}
+            table: dict[str, Any] = dict(zip(self.columns(), self.value.reshape(-1, 1), strict=True))
             if self.field:
                 points = self.values_at(self.field.u, self.field.v).reshape(len(self.field.u), -1)
                 table = dict(zip(self.columns(), points.T, strict=True)) | {"value": self.field.values}

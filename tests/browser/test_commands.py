@@ -33,8 +33,9 @@ def test_lab_copies_without_overwriting_and_opens_the_index(chromium, tmp_path):
     with server.running("ddwidgets", "lab", "work"), chromium.new_page() as page:
         page.goto(f"{server.url}/?token={server.token}")
         page.get_by_role("link", name="quick start").click(timeout=60_000)
-        page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]:visible").wait_for()
         page.get_by_role("heading", name="Quick start").wait_for()
+        panel = page.locator(".jp-NotebookPanel", has_text="Describe a problem")
+        panel.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(timeout=60_000)
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
         page.locator(".dd-explorer").nth(2).wait_for(timeout=90_000)
