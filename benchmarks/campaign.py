@@ -85,5 +85,7 @@ if __name__ == "__main__":
                 print(seed, result, *case(seed))
         checks = list(pool.map(audited, range(count // 50), chunksize=10))
         print("mpmath:", Counter(checks), [seed for seed, check in enumerate(checks) if check is False])
-        seeds = [seed for seed in range(count) if QUANTITIES[seed % len(QUANTITIES)].startswith("f_alpha")][: count // 25]
+        seeds = [seed for seed in range(count) if QUANTITIES[seed % len(QUANTITIES)].startswith("f_alpha")][
+            : count // 25
+        ]
         print("CVXPY on f_alpha:", Counter(pool.map(peer_outcome, seeds, chunksize=50)))

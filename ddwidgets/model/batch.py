@@ -11,7 +11,6 @@ from .problem import FIELDS, Problem, is_uniform, refuse_unknown
 from .validation import Array, InputError
 
 MAX_BATCH = 10_000_000
-MAX_RESULT_NUMBERS = 200_000_000
 
 
 class Chunk(NamedTuple):
@@ -67,7 +66,7 @@ class Batch:
         check.at_most(batch.size, MAX_BATCH, "The batch", "problems")
         count, symbols, outputs = batch.channel_shape
         kept = batch.size * batch.hypotheses * (count * outputs + symbols)
-        check.at_most(kept, MAX_RESULT_NUMBERS, "The batch's result", "numbers")
+        check.at_most(kept, check.MAX_NUMBERS, "The batch's result", "numbers")
         return batch
 
     @property

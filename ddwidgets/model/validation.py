@@ -14,6 +14,7 @@ MAX_OUTPUTS = 512
 MAX_CHANNELS = 128
 MAX_HYPOTHESES = 16
 MAX_CHANNEL_ENTRIES = 2_000_000
+MAX_NUMBERS = 200_000_000  # in one input or one result
 MAX_ALPHA = 1e12
 
 
@@ -43,6 +44,7 @@ def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
         raw = np.asarray(value)
     except ValueError:
         raise InputError(f"{field} has rows of different lengths. Give every row the same length.") from None
+    at_most(raw.size, MAX_NUMBERS, field, "numbers")
     if raw.dtype.kind == "c":
         raise InputError(f"{field} holds complex numbers. Give real ones.")
     try:

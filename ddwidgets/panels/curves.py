@@ -13,13 +13,21 @@ from .plot import Axis, Dots, Layer, Line, Text, boxes, joined, log_axis
 T = TypeVar("T")
 ALPHA_LABEL = "training ratio α"
 INFINITY_AT = 0.97  # the share of an axis at which ∞ is drawn
+_CACHES: list[Any] = []
+
+
+def forget() -> None:
+    """Drop everything that is `remembered`."""
+    for cached in _CACHES:
+        cached.cache_clear()
 
 
 def remembered(*ignored: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
     """Keep a function's last few results, whatever the problem's `ignored` fields are."""
 
     def decorate(function: Callable[..., T]) -> Callable[..., T]:
-        cached = lru_cache(maxsize=8)(function)
+        cached = lru_cache(maxsize=16)(function)
+        _CACHES.append(cached)
 
         @wraps(function)
         def call(problem: Problem, *arguments: Any) -> T:

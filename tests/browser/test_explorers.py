@@ -114,3 +114,27 @@ def test_detector_explorer(run):
     chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
     page.get_by_text("160 for training: <b>x_1</b>").wait_for()
     assert notebook.ask("e.counts()[0]") == [[[0, 0, 80]], [[80, 0, 0]]]
+
+
+def test_random_drags_leave_the_screen_equal_to_a_fresh_solve(run):
+    notebook = run("e = dd.ExponentExplorer(); e")
+    page, rng = notebook.page, np.random.default_rng(0)
+    figure = page.locator(".dd-stage .bqplot").nth(1)
+    for step in range(24):
+        if step % 6 == 5:
+            page.locator(".dd").get_by_role("button", name=str(rng.choice(["Undo", "+ symbol"])), exact=True).click()
+            notebook.settle()
+        elif step % 6 == 2:
+            notebook.type(
+                page.locator(".dd input:visible").nth(rng.integers(8)), str(rng.choice(["1/7", "<b>x</b>", "-3"]))
+            )
+        else:
+            handles = notebook.handles()
+            notebook.drag(handles.nth(rng.integers(handles.count())), *rng.normal(0, 50, 2))
+        value = notebook.ask("min(dd.f_alpha(e.problem).value, 1e300)")
+        shown = page.locator(".dd-values b").inner_text()
+        assert (1e300 if shown == "∞" else float(shown)) == pytest.approx(value, rel=1e-5)
+        if shown != "∞":
+            top = float(figure.locator(".axis").nth(1).locator(".tick").last.text_content())
+            height = height_on_axis(figure, drawn(figure, "fill: var(--dd-accent)"))
+            assert height == pytest.approx(min(value, top), abs=0.015 * top)
