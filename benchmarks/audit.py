@@ -45,6 +45,8 @@ def audit(name, problem):
         sources, channels = exact(program.sources[..., 0]), exact(program.channels[..., 0])
         blocks = [(g, k, mp.mpf(w)) for (g, k), w in np.ndenumerate(program.weights[..., 0]) if 0 < w < np.inf]
         candidates, types = exact(found.candidates[..., i]), exact(found.types[..., i])
+        if len(candidates) == 4 and not program.level[0]:
+            candidates[3] = candidates[0]  # at λ = 0 the solver leaves out a candidate that equals this one
         inputs, level = [*sources, *candidates], mp.mpf(program.level[0])
         totals = [
             mp.fsum(w * divergence(types[g, k], inputs[term[g]] @ channels[k]) for g, k, w in blocks)
@@ -64,8 +66,12 @@ def audit(name, problem):
             return False
         if np.isinf(program.weights).any() or (program.goal == "constrained" and not level):
             return True
-        dual = _dual(program, blocks, sources, channels, candidates, multipliers, mp.mpf(rounding))
-        return bool(lower <= dual - level * sum(multipliers[1:]) + 20 * rounding)
+        for factor in (1, 0.5, 1e-6) if program.goal == "constrained" else (1,):  # a slack constraint wants less
+            scaled = [multipliers[0], *(mu * factor for mu in multipliers[1:])]
+            dual = _dual(program, blocks, sources, channels, candidates, scaled, mp.mpf(rounding))
+            if lower <= dual - level * sum(scaled[1:]) + 20 * rounding:
+                return True
+        return False
 
 
 def _dual(program, blocks, sources, channels, candidates, multipliers, accuracy):

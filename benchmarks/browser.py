@@ -19,7 +19,9 @@ handle = bq.Scatter(x=[0.5], y=[0.5], scales=scales, opacities=[0.0], default_si
 handle.update_on_move = True
 handle.observe(lambda _: setattr(bar, "y", handle.y.repeat(2)), "y")
 bq.Figure(marks=[bar, handle]).add_class("dd")"""
-SOURCES = {"bare bqplot": BARE} | {name: f"dd.{name}()" for name in ("ExponentExplorer", "ChernoffExplorer")}
+SOURCES = {"bare bqplot": BARE} | {
+    name: f"dd.{name}()" for name in ("DistributionSlider", "ExponentExplorer", "ChernoffExplorer", "RejectionExplorer")
+}
 WATCH = """() => {
   const bar = document.querySelector('.dd .svg-figure path.line[style*="0, 114, 178"]');
   window.moves = []; window.paints = []; window.last = 0;

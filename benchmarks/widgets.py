@@ -11,7 +11,7 @@ from tests.gestures import grab, pull, release
 
 from .peer import random_problem, timed, unit
 
-PEAK = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000)"
+PEAK = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]) / 1000)"  # Linux only
 
 
 def drag_step(explorer, steps=25):

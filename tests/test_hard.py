@@ -46,6 +46,7 @@ for attempt in (
     lambda: p.replace(channels=[np.eye(4)] * 10**5),
     lambda: dd.f_alpha(p, alpha=np.ones((10**5, 1)), lam=np.ones(10**5)),
     lambda: dd.f_alpha(p, a=np.broadcast_to(p.a, (10**10, 3))),
+    lambda: dd.rejection_exponents(dd.Problem(np.eye(16, 512))),
     lambda: dd.quantizer([0, 10**9]),
     lambda: dd.identity(10**6),
     lambda: dd.best_quantizer(p, 10**6),
@@ -58,4 +59,4 @@ for attempt in (
         print("refused")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stdout.split() == ["refused"] * 10, done.stderr
+    assert done.stdout.split() == ["refused"] * 11, done.stderr

@@ -89,7 +89,7 @@ class Proportions(View):
                 if explorer.dragged is None:
                     self.maps[name].paint(heights, fine, zooms=2 if cost < 100 else 0)
                 elif heights != self.maps[name].function:
-                    self.maps[name].paint(heights, max(6, fine // 2), zooms=0)
+                    self.maps[name].paint(heights, min(10, max(6, fine // 2)), zooms=0)
 
     def clear(self) -> None:
         for landscape in self.maps.values():

@@ -11,6 +11,7 @@ from ..exponents.rejection import rejection_exponents
 from ..exponents.results import Rejection
 from ..model.presets import menu
 from ..model.problem import Problem
+from ..model.validation import InputError
 from ..panels import rejection
 from ..panels.palette import hypothesis
 from ..panels.plot import Unit
@@ -19,6 +20,8 @@ from ..widgets.fields import choose
 from .base import MAX_HYPOTHESES, Explorer, Figure
 from .proportions import Proportions
 from .stage import main, tab
+
+MAX_SIZE = 40_000
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,17 @@ class RejectionExplorer(Explorer):
         "proportions": ("Proportions", RejectionMap),
         "types": tab("Where rejections come from", rejection.ambiguous_types),
     }
+
+    @classmethod
+    def admit(cls, problem: Any) -> Problem:
+        m, symbols = super().admit(problem).distributions.shape
+        outputs = len(problem.channels) * max(channel.shape[1] for channel in problem.channels)
+        if (size := m**2 * (m - 1) // 2 * symbols * max(symbols, outputs)) > MAX_SIZE:
+            raise InputError(
+                f"m²(m − 1)/2 × M × max(M, K·L) is {size:,}, and this explorer's limit is {MAX_SIZE:,}. "
+                "Use fewer hypotheses or symbols, or call rejection_exponents."
+            )
+        return problem
 
     def solve(self, problem: Problem) -> Rejection:
         return rejection_exponents(problem)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..model.batch import Chunk
 from ..model.validation import Array
+from ..solver import newton
 from ..solver.backends import Backend, solve
 from ..solver.program import ACCURACY, CertificationError, Program
 
@@ -27,13 +28,15 @@ def crossing(
     lower, upper = np.where(never, np.inf, 0), np.where(~never & (target == 0), 0, np.inf)
     value = lower.copy()
     index = np.flatnonzero(~never & (target > 0))
-    guess, spread = np.ones(len(index)), np.full(len(index), 0.4 * ACCURACY)
+    with np.errstate(invalid="ignore"):
+        guess = np.where(ceiling[index] < np.inf, target[index] / (ceiling[index] - target[index]), 1).clip(1e-6, 1e6)
+    spread = np.full(len(index), 0.4 * ACCURACY)
     for _ in range(ROUNDS):
         if not len(index):
             return value, lower, upper
         goal, alpha = target[index], guess * np.exp([-spread, spread])
         program = state(chunk.take(np.tile(index, 2))._replace(alpha=alpha.ravel()))
-        found = solve(program, backend)[0]
+        found = newton.solve(program) if backend == "newton" else solve(program, backend)[0]  # open brackets bound too
         height, below, above = (x.reshape(2, -1) for x in found[:3])
         lower[index] = low = np.maximum(lower[index], np.where(above < goal, alpha, 0).max(0))
         upper[index] = high = np.minimum(upper[index], np.where(below >= goal, alpha, np.inf).min(0))

@@ -6,10 +6,13 @@ import numpy as np
 
 from ..model.batch import Batch, Chunk
 from ..model.problem import Problem
+from ..model.validation import InputError
 from ..solver.backends import Backend, solve
 from . import programs
 from .results import Overlap, Rejection
 from .sweep import sweep
+
+MAX_SIZE = 3_000_000  # about 1 GB: a problem's programs are solved together, so that they can prune one another
 
 
 def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Rejection:
@@ -27,6 +30,7 @@ def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **over
     """
     batch = Batch.of(problem, overrides)
     m, pairs = batch.hypotheses, programs.pairs(batch.hypotheses)
+    _refuse_huge(batch, m * len(pairs))
 
     def work(chunk: Chunk) -> list[np.ndarray]:
         found, winners = solve(programs.rejection(chunk), backend)
@@ -47,9 +51,19 @@ def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any)
     """
     batch = Batch.of(problem, overrides)
     pairs = programs.pairs(batch.hypotheses)
+    _refuse_huge(batch, len(pairs))
 
     def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
         found, winners = solve(programs.overlap(chunk), backend)
         return found.value, found.lower, found.upper, pairs[winners].T, found.types[0]
 
     return Overlap("lambda_0", *sweep(batch, work, effort=2 * len(pairs)))
+
+
+def _refuse_huge(batch: Batch, programs: int) -> None:
+    count, symbols, outputs = batch.channel_shape
+    if (size := programs * symbols * max(symbols, count * outputs)) > MAX_SIZE:
+        raise InputError(
+            f"This takes {programs} programs, and programs × M × max(M, K·L) is {size:,}; the limit is {MAX_SIZE:,}. "
+            "Use fewer hypotheses, symbols or outputs."
+        )

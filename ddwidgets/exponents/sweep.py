@@ -12,7 +12,7 @@ from ..model.batch import Batch, Chunk
 from ..model.problem import Problem
 from ..model.validation import InputError
 
-CHUNK_NUMBERS = 150_000  # the size of the solver's largest array; larger ones fall out of the cache
+CHUNK_NUMBERS = 45_000  # the size of the solver's largest array; larger ones fall out of the cache
 QUIET_SECONDS = 2
 
 

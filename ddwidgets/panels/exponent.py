@@ -30,23 +30,33 @@ def separation(problem: Problem) -> float:
     return float(g_alpha(problem))
 
 
+def _where_positive(quantity: Any, problem: Problem, field: str, points: Array, positive: np.ndarray) -> Array:
+    """A sweep that skips the points where the value is known to be 0."""
+    values = np.zeros(len(points))
+    if positive.any():
+        values[positive] = quantity(problem, **{field: points[positive]}).value
+    return values
+
+
 @remembered("alpha")
 def _over_alpha(problem: Problem, axis: Axis) -> tuple[Array, Array]:
     alphas = np.append(samples(axis, 64, least_alpha(problem)), np.inf)
-    return alphas, f_alpha(problem, alpha=alphas).value
+    return alphas, _where_positive(f_alpha, problem, "alpha", alphas, alphas > least_alpha(problem))
 
 
 @remembered("lam")
 def over_lambda(problem: Problem, axis: Axis, per_nat: float) -> tuple[Array, Array]:
     """f_α along an axis of thresholds, both in the axis's unit."""
-    lams = samples(axis, 48, separation(problem) * per_nat)
-    return lams, f_alpha(problem, lam=lams / per_nat).value * per_nat
+    end = separation(problem) * per_nat
+    lams = samples(axis, 48, end)
+    return lams, _where_positive(f_alpha, problem, "lam", lams / per_nat, lams < end) * per_nat
 
 
 @remembered("b", "alpha", "lam")
 def _hoeffding(problem: Problem, axis: Axis, per_nat: float) -> tuple[Array, Array]:
     lams = samples(axis, 48)
-    return lams, hoeffding_exponent(problem, lam=lams / per_nat).value * per_nat
+    positive = lams < _hoeffding_reach(problem) * per_nat
+    return lams, _where_positive(hoeffding_exponent, problem, "lam", lams / per_nat, positive) * per_nat
 
 
 def meaning(problem: Problem, result: Exponent, unit: Unit) -> str:

@@ -23,7 +23,7 @@ def solve(program: Program, backend: Backend = "newton") -> tuple[Solution, Indi
         solution = Solution(*(x.take(winners, -1) for x in solution))._replace(lower=lower)
     closed = certified(solution.lower, solution.upper)
     if not closed.all():
-        weight = np.where(np.isinf(program.weights), 0, program.weights).max((0, 1))
+        weight = np.where(np.isinf(program.weights), 1e10, program.weights).max((0, 1))
         stiff = np.broadcast_to(weight, program.size)[winners] * solution.multipliers.sum(0) > STIFF
         closed |= stiff & (solution.upper <= solution.lower + STIFF_ACCURACY * np.maximum(1, solution.lower))
         if not closed.all():

@@ -8,6 +8,20 @@ import numpy as np
 
 from ..model.validation import Array
 
+SMALL = 12  # matrices of a higher order are stored one after another, as LAPACK wants them
+
+
+def matrices(rows: int, columns: int, size: int) -> Array:
+    """Zeros (rows, columns, n), laid out in memory to suit their order."""
+    return np.zeros((rows, columns, size)) if rows <= SMALL else np.zeros((size, rows, columns)).transpose(1, 2, 0)
+
+
+def scale_into(target: Array, square: Array, scale: Array) -> None:
+    """Write diag(scale) · square · diag(scale) into `target`."""
+    scale = scale if len(scale) <= SMALL else np.asfortranarray(scale)
+    square *= scale
+    np.multiply(square, scale[:, None], out=target)
+
 
 def forward(channels: Array, inputs: Array) -> Array:
     """Send (V, M, n) inputs through (K, M, L, n) channels: (V, K, L, n)."""
@@ -31,14 +45,17 @@ def sandwich(channels: Array, diagonals: Array) -> Array:
     flat = diagonals.reshape(pairs, count * outputs, size)
     if distinct == 1 and symbols <= size and symbols**2 * count * outputs <= 200_000:
         products = (columns[0, :, None] * columns[0]).reshape(symbols**2, -1)
-        return (products @ flat).reshape(pairs, symbols, symbols, size)
+        if symbols**2 * pairs <= SMALL**2:
+            return (products @ flat).reshape(pairs, symbols, symbols, size)
+        stacked = np.ascontiguousarray(flat.transpose(2, 0, 1)).reshape(size * pairs, -1) @ products.T
+        return stacked.reshape(size, pairs, symbols, symbols).transpose(1, 2, 3, 0)
     scaled = columns * flat.transpose(0, 2, 1)[:, :, None]
     return (scaled @ columns.transpose(0, 2, 1)).transpose(0, 2, 3, 1)
 
 
 def gram(vectors: Array) -> Array:
     """Σ v vᵀ over (B, d, n) vectors: (d, d, n)."""
-    if vectors.shape[1] <= 8:
+    if vectors.shape[1] <= SMALL:
         return np.einsum("bin,bjn->ijn", vectors, vectors)
     rows = np.ascontiguousarray(vectors.transpose(2, 0, 1))
     return (rows.transpose(0, 2, 1) @ rows).transpose(1, 2, 0)
@@ -50,7 +67,7 @@ def solve_augmented(system: Array, *, pivot: bool) -> Array:
     Without `pivot` the leading minors must be well away from singular, as in a quasi-definite matrix.
     """
     order, _, size = system.shape
-    if pivot or order > 14 or size < 12 * order:
+    if pivot or order > SMALL or size < 12 * order:
         stack = system.transpose(2, 0, 1)
         try:
             return np.linalg.solve(stack[..., :order], stack[..., order:]).transpose(1, 2, 0)

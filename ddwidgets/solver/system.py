@@ -6,7 +6,7 @@ Both kinds of unknown are positive, so the equations are written for the relativ
 import numpy as np
 
 from ..model.validation import Array
-from .linear import backward, gram, sandwich, solve_augmented
+from .linear import backward, gram, matrices, sandwich, scale_into, solve_augmented
 from .reduction import Reduced
 from .region import Region
 from .tilt import TINY, Point, Tilt
@@ -22,13 +22,13 @@ def newton_system(program: Reduced, point: Point, state: Tilt, estimate: Array) 
     free = count * symbols
     positive = free + steered
     order = positive + (0 if region else count) + (program.goal == "balanced")
-    system = np.zeros((order, order + 2, size))
-    diagonal = system.reshape(-1, size)[:: order + 3]
+    system = matrices(order, order + 2, size)
+    diagonal = np.einsum("iin->in", system[:, :order])
     scale = point.candidates.reshape(free, size)
 
     mass = state.types * program.weights[:, :, None]
     if free:
-        np.multiply(_hessian(program, point, state, mass), scale[:, None] * scale, out=system[:free, :free])
+        scale_into(system[:free, :free], _hessian(program, point, state, mass), scale)
     system[:free, -2] = -scale * state.gradient.reshape(free, size)
     system[:positive, -1] = 1
     if steered:
@@ -48,7 +48,7 @@ def newton_system(program: Reduced, point: Point, state: Tilt, estimate: Array) 
             root = np.sqrt(np.abs((shares * totals).sum(0)) / shares.sum(0))
             shortfall = (totals - program.level) * np.maximum(2 * root / (root + np.sqrt(program.level)), 0.2)
         system[free:positive, -2] = multipliers * shortfall
-    diagonal[:positive] *= 1 + 2e-15  # keeps directions that no channel sees from going singular in rounding
+    diagonal[:positive] *= 1 + 4e-16  # keeps directions that no channel sees from going singular in rounding
     diagonal[:positive] += point.pressure
 
     if not region:
@@ -87,7 +87,11 @@ def _hessian(program: Reduced, point: Point, state: Tilt, mass: Array) -> Array:
     pairs = np.einsum("cgv,dgw->vwcdg", incidence, incidence).reshape(count**2, -1)
     diagonals = (pairs @ curvature.reshape(pairs.shape[1], -1)).reshape(count**2, *mass.shape[1:])
     hessian = sandwich(program.channels, diagonals).reshape(count, count, symbols, symbols, size)
-    hessian = hessian.transpose(0, 2, 1, 3, 4).reshape(count * symbols, count * symbols, size)
+    if count == 1:
+        hessian = hessian[0, 0]
+    else:
+        blocks, hessian = hessian, matrices(count * symbols, count * symbols, size)
+        hessian.reshape(count, symbols, count, symbols, size, copy=False)[:] = blocks.transpose(0, 2, 1, 3, 4)
     if program.goal != "fit":  # normalising each type adds a term of rank one
         pulls = np.einsum("tgv,tgkmn->gkvmn", incidence, state.pulls)
         pulls /= np.sqrt(program.weights * state.multipliers.sum(0) + TINY)[:, :, None, None]
