@@ -34,9 +34,8 @@ if __name__ == "__main__":
     base = fresh("import numpy, scipy.special", 7)[0]
     for code in ("import ddwidgets", "import ddwidgets as dd; dd.f_alpha(dd.preset('gutman'))"):
         print(f"{code}: {fresh(code, 7)[0] / base:.2f} times numpy and scipy.special")
-    print(
-        f"first explorer, built and pictured: {fresh('import ddwidgets as dd; dd.ExponentExplorer()._repr_mimebundle_()', 3)[0]:.2f} s"
-    )
+    first = "import ddwidgets as dd; dd.ExponentExplorer()._repr_mimebundle_()"
+    print(f"first explorer, built and pictured: {fresh(first, 3)[0]:.2f} s")
     everything = "from ddwidgets.explorers.app import EXPLORERS as E; [x()._repr_mimebundle_() for x in E.values()]"
     print(f"all seven explorers: {fresh('import ipykernel.kernelapp;' + everything)[1]:.0f} MB")
     for size in (10**5, 10**6):

@@ -79,7 +79,7 @@ def _ceilings(vertices: list[Array], nodes: Array, blocks: Array, lam: float | N
     if lam is None:
         return curve.max(0)
     excess = curve - (1 - shares) * lam
-    return np.where(shares > 0, excess / np.maximum(shares, 1e-300), np.where(excess > 0, np.inf, 0)).max(0)
+    return np.where(shares > 0, excess / np.where(shares > 0, shares, 1), np.where(excess > 0, np.inf, 0)).max(0)
 
 
 def _split(nodes: Array, intervals: np.ndarray) -> Array:

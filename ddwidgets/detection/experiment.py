@@ -14,7 +14,7 @@ from . import rules
 from .statistics import misfit, statistics
 
 MAX_N = 10**7
-MAX_TRAINING = 10**9
+MAX_TRAINING = 10**10
 
 
 def apportion(total: int, shares: Array) -> np.ndarray:

@@ -83,7 +83,7 @@ class ChannelsPage(Composite):
         self.menu = w.Dropdown(description="Edit", _dom_classes=["dd-grow"])
         self.editor = ChannelEditor(fixed_inputs=True, styled=False)
         self.buttons = {
-            "add": edit_button(explorer, "+ channel", "Add a channel", self._add),
+            "add": button("+ channel", "Add a channel", explorer.message.guarded(self._add)),
             "remove": edit_button(explorer, "− channel", "Remove this channel", self._remove),
         }
         super().__init__([row(self.menu, *self.buttons.values()), self.editor], "dd-stack")
@@ -103,10 +103,9 @@ class ChannelsPage(Composite):
         with self._explorer.quiet():
             self.show(self._explorer.problem)
 
-    def _add(self, problem: Problem) -> Problem:
-        added = self._explorer.admit(editing.add_channel(problem))
-        self._index = len(problem.channels)
-        return added
+    def _add(self) -> None:
+        self._explorer.problem = editing.add_channel(self._explorer.problem)
+        self._pick(len(self._explorer.problem.channels) - 1)
 
     def _remove(self, problem: Problem) -> Problem:
         return editing.remove_channel(problem, self._index)

@@ -10,6 +10,7 @@ from ..detection.experiment import Errors, scientific
 from ..model import validation as check
 from ..model.presets import menu
 from ..model.problem import Problem
+from ..model.validation import InputError
 from ..panels import finite
 from ..panels.palette import hypothesis
 from ..panels.plot import Plot, Unit
@@ -21,6 +22,7 @@ from .stage import MAIN_HEIGHT, TAB_HEIGHT, PlotView, View
 
 SAMPLES = 6000
 MOST_OUTPUTS = 48
+MOST_ALPHA = 1e4
 
 
 def curve_view(make: Callable[..., Plot], height: int, explorer: SizedExplorer) -> View:
@@ -47,6 +49,8 @@ class FiniteSampleExplorer(SizedExplorer):
         super().admit(problem)
         outputs = len(problem.channels) * max(channel.shape[1] for channel in problem.channels)
         check.at_most(outputs, MOST_OUTPUTS, "A problem for this explorer", "outputs (K × L)")
+        if MOST_ALPHA < problem.alpha < np.inf:
+            raise InputError(f"alpha is {problem.alpha:g}, and this explorer's limit is {MOST_ALPHA:g}. Use ∞.")
         return problem
 
     def solve(self, problem: Problem) -> Errors:

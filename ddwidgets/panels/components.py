@@ -13,7 +13,7 @@ ARROW_SPAN = (0.7, 0.93)
 MOST_ARROWS = 80
 
 
-def bars(values: Array, labels: tuple[str, ...], locked: Collection[int], colour: str) -> Plot:
+def bars(values: Array, labels: tuple[str, ...], locked: Collection[int], colour: str, top: float) -> Plot:
     """A bar for each symbol, on a faint track that shows where to take hold of it."""
     x = np.arange(len(values), dtype=float)
     held = np.isin(x, list(locked))
@@ -22,12 +22,12 @@ def bars(values: Array, labels: tuple[str, ...], locked: Collection[int], colour
         return joined(*boxes(x[which] - 0.36, x[which] + 0.36, 0, tops[which]))
 
     layers: dict[str, Layer] = {
-        "tracks": Line(*shapes(x >= 0, np.ones(len(x))), "muted", 0, fill=0.09),
+        "tracks": Line(*shapes(x >= 0, np.full(len(x), top)), "muted", 0, fill=0.09),
         "bars": Line(*shapes(~held, values), colour, 1.5, fill=0.85),
         "locked": Line(*shapes(held, values), colour, 1.5, fill=0.25),
     }
     across = Axis(-0.5, len(x) - 0.5, "", *sparse_ticks(labels, 8), grid=False)
-    return Plot("", across, Axis(0, 1, "", (0, 0.5, 1)), layers, {"symbol": labels, "probability": values})
+    return Plot("", across, Axis(0, top, "", (0, top / 2, top)), layers, {"symbol": labels, "probability": values})
 
 
 def cell_centres(shape: tuple[int, ...]) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ from ..model.batch import stack_channels
 from ..model.problem import Problem
 from ..model.validation import Array
 from .palette import hypothesis
-from .plot import Axis, Dots, Layer, Line, Plot, Unit, boxes, joined, sparse_ticks
+from .plot import Axis, Dots, Layer, Line, Plot, Unit, boxes, joined, linear_axis, sparse_ticks
 
 Types = dict[str, tuple[Array, Array, str, str]]  # name: (types, the channels' shares, marker, colour)
 
@@ -49,7 +49,8 @@ def grouped_bars(title: str, problem: Problem, bars: Array, types: Types, room: 
         shown, names = sparse_ticks(tuple(f"W{k + 1}" for k in range(len(sizes))), 12)
         ticks = tuple(round(float(x[owner == k].mean()), 3) for k in shown)
     across = Axis(-0.7, x[-1] + 0.7, "channel and output", ticks, names, grid=False)
-    return Plot(title, across, Axis(0, 1.04, "probability", (0, 0.25, 0.5, 0.75, 1)), layers, table)
+    up = linear_axis([*truth.ravel(), *(values.max() for values, *_ in types.values())], "probability", 1.02)
+    return Plot(title, across, up if up.high < 0.6 else Axis(0, 1.04, up.label, (0, 0.25, 0.5, 0.75, 1)), layers, table)
 
 
 def error_types(problem: Problem, result: Exponent, unit: Unit) -> Plot:

@@ -9,6 +9,7 @@ import ipywidgets as w
 import numpy as np
 import traitlets
 
+from ..model.problem import symbol_labels
 from ..model.validation import Array, InputError
 from ..panels.plot import Plot
 from .theme import stylesheet
@@ -143,6 +144,7 @@ class Component(Pictured, w.ValueWidget):
     canvas: Any  # the LivePlot that shows the value
     value = ArrayValue(help="The current value, a read-only float array.")
     description = traitlets.Unicode(help="A title.")
+    labels = traitlets.Tuple(help="A name for each entry, or row, of the value.")
     dragging = traitlets.Bool(help="Whether the pointer holds this widget now.")
 
     def __init__(self, description: str, styled: bool) -> None:
@@ -166,6 +168,10 @@ class Component(Pictured, w.ValueWidget):
     def check(self, value: Any) -> Array:
         """The checked, read-only form of a value."""
         raise NotImplementedError
+
+    @traitlets.validate("labels")
+    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
+        return symbol_labels(proposal.value, len(self.value), "labels")
 
     def redraw(self) -> None:
         """Make the screen show the value."""

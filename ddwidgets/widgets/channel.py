@@ -7,7 +7,6 @@ from typing import Any
 
 import ipywidgets as w
 import numpy as np
-import traitlets
 
 from ..model import channels
 from ..model import validation as check
@@ -52,8 +51,6 @@ class ChannelEditor(Component):
     >>> editor
     ChannelEditor([[0.75, 0.0, 0.25], [0.0, 0.75, 0.25]])
     """
-
-    labels = traitlets.Tuple(help="A name for each input.")
 
     def __init__(
         self,
@@ -100,10 +97,6 @@ class ChannelEditor(Component):
         check.at_most(checked.shape[0], MAX_INPUTS, "value", "inputs")
         check.at_most(checked.shape[1], MAX_OUTPUTS, "value", "outputs")
         return checked
-
-    @traitlets.validate("labels")
-    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
-        return symbol_labels(proposal.value, len(self.value), "labels")
 
     def set(self, input: int, output: int, probability: float) -> None:
         """Give one cell an exact probability, as typing does."""

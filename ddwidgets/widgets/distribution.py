@@ -37,7 +37,6 @@ class DistributionSlider(Component):
     DistributionSlider([0.1, 0.7, 0.2])
     """
 
-    labels = traitlets.Tuple(help="A name for each symbol.")
     locked = traitlets.Tuple(help="The positions of the bars that stay still while others move.")
 
     def __init__(
@@ -60,6 +59,7 @@ class DistributionSlider(Component):
         self.cells = ShareCells(self.message, self.set, self._lock)
         self.handles = Handles(self, self.canvas, self._drag)
         self._focus: int | None = None
+        self._top = 1.0
         self.add_class("dd-under-bars")
         self.start(value, self.canvas, self.cells)
         self.observe(lambda _: self.redraw(), ["labels", "locked"])
@@ -69,10 +69,6 @@ class DistributionSlider(Component):
         checked = check.probabilities(value, "value", batched=False)
         check.at_most(len(checked), MAX_BARS, "value", "symbols")
         return checked
-
-    @traitlets.validate("labels")
-    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
-        return symbol_labels(proposal.value, len(self.value), "labels")
 
     @traitlets.validate("locked")
     def _check_locked(self, proposal: Any) -> tuple[int, ...]:
@@ -88,14 +84,21 @@ class DistributionSlider(Component):
         if len(self.labels) != size:  # another alphabet, whose symbols are neither named nor locked yet
             with self.hold_trait_notifications():
                 self.labels, self.locked = symbol_labels(None, size), ()
-        plot = components.bars(self.value, self.labels, self.locked, self._colour)
+        if not self.dragging:  # many symbols have small probabilities, which need a closer look
+            self._top = next((top for top in (0.2, 0.4) if size > 8 and 1.3 * self.value.max() < top), 1.0)
+        plot = components.bars(self.value, self.labels, self.locked, self._colour, self._top)
         self.canvas.show(replace(plot, title=self.description))
         self.cells.show(self.value, self.labels, self.locked, self._focus)
         self._focus = None
         width = 240 / size
         height = np.clip(self._height + 12, width, 10 * width)
         reach = min(0.5, (height - 12) / self._height / 2)  # a thin handle is short, so it rides on its bar's top
-        self.handles.place(np.arange(size), self.value.clip(reach, 1 - reach), min(width, self._height), height)
+        self.handles.place(
+            np.arange(size),
+            self.value.clip(reach * self._top, (1 - reach) * self._top),
+            min(width, self._height),
+            height,
+        )
 
     def _lock(self, index: int, on: bool) -> None:
         self.locked = tuple({*self.locked, index} if on else set(self.locked) - {index})
@@ -103,9 +106,11 @@ class DistributionSlider(Component):
     def _drag(self, snapshot: Array, index: int, _: float, rise: float) -> None:
         if index in self.locked:
             self.message.say(f"{self.labels[index]} is locked. Unlock it to drag it.", "note")
-        elif abs(rise) < 0.004:
+        elif abs(rise) < 0.004 * self._top:
             self.value = snapshot
         else:
             self._focus = index
-            target = np.clip(round(snapshot[index] + rise, 2), 0, headroom(snapshot, index, self.locked))
+            target = np.clip(
+                round(snapshot[index] + rise, 2 if self._top == 1 else 3), 0, headroom(snapshot, index, self.locked)
+            )
             self.value = rebalance(snapshot, index, float(target), self.locked)

@@ -75,7 +75,9 @@ class NumberField(w.Text):
 
     def show(self, value: float) -> None:
         """Display a number, never as 1 unless it is 1."""
-        self._shown = next((text for n in (3, 6, 17) if (text := number(value, n)) != "1"), "1")
+        self._shown = next(
+            (text for n in (2 if 0 < value < 0.01 else 3, 6, 17) if (text := number(value, n)) != "1"), "1"
+        )
         with self._quiet():
             self.value = self._shown
 
@@ -135,7 +137,7 @@ class ShareCells(Composite):
                 field.show(values[i])
             for toggle, i in zip(self.locks, shown, strict=False):
                 toggle.value = i in locked
-                toggle.description = ("locked" if i in locked else "lock") + (f" {names[i]}" if paged else "")
+                toggle.description = names[i] if paged else "locked" if i in locked else "lock"
                 toggle.tooltip = f"Keep {names[i]} still while other bars move"
             starts = range(0, len(values), PAGE)
             if paged:
@@ -151,7 +153,7 @@ class ShareCells(Composite):
     def _add(self, slot: int) -> None:
         field = NumberField("", self._message, lambda value: self._commit(self._first + slot, value))
         if self._labelled:
-            field.remove_class("dd-unlabelled")
+            field.remove_class("dd-unlabelled").add_class("dd-named")
         self.fields.append(field)
         if lock := self._lock:
             self.locks.append(w.ToggleButton(_dom_classes=["dd-lock", "dd-grow"]))

@@ -58,7 +58,7 @@ class Handles:
             self._placing = False
 
     def _start(self, _: bq.Scatter, event: dict[str, Any]) -> None:
-        if event["index"] < self._home.shape[1]:
+        if self.mark.visible and event["index"] < self._home.shape[1]:
             self._index, self._snapshot = event["index"], self._owner.value
             self.origin = self._last = (event["point"]["x"], event["point"]["y"])
             self._owner.dragging = True

@@ -39,7 +39,6 @@ class ProportionSimplex(Landscape):
     ProportionSimplex([0.4, 0.6, 0.0])
     """
 
-    labels = traitlets.Tuple(help="A name for each share.")
     corners = traitlets.Tuple(help="The positions of the shares at the left, right and top corners.")
 
     def __init__(
@@ -57,11 +56,13 @@ class ProportionSimplex(Landscape):
         super().__init__(description, styled, height, NO_MARGIN)
         self._quiet = Quiet()
         self.cells = ShareCells(self.message, self.set, labelled=True)
-        places = ("Slice: left", "right", "top")
-        self.pickers = [w.Dropdown(description=place, _dom_classes=["dd-grow"]) for place in places]
+        places = ("Left corner", "Right corner", "Top corner")
+        self.pickers = [
+            w.Dropdown(description=place, tooltip=place, _dom_classes=["dd-grow", "dd-unlabelled"]) for place in places
+        ]
         for slot, picker in enumerate(self.pickers):
             self._quiet.watch(picker, self.message.guarded(lambda k, slot=slot: self._pick(slot, k)))
-        self._picker_row = row(*self.pickers)
+        self._picker_row = row(w.HTML('<span class="dd-note">Corners</span>'), *self.pickers)
         self.start(value, self.cells, self._picker_row)
         self.observe(lambda _: self.redraw(), ["labels", "corners"])
         self.labels, self.function = labels, function
@@ -70,10 +71,6 @@ class ProportionSimplex(Landscape):
         checked = check.probabilities(value, "value", batched=False)
         check.at_most(len(checked), MAX_SHARES, "value", "shares")
         return checked
-
-    @traitlets.validate("labels")
-    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
-        return symbol_labels(proposal.value, len(self.value), "labels")
 
     @traitlets.validate("corners")
     def _check_corners(self, proposal: Any) -> tuple[int, ...]:
