@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import ddwidgets as dd
@@ -60,3 +61,9 @@ for attempt in (
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.split() == ["refused"] * 11, done.stderr
+
+
+def test_far_tails_and_huge_thresholds():
+    problem = dd.Problem([[1, 1e-290], [1e-200, 1]], alpha=np.inf)
+    assert dd.f_alpha(problem).value == pytest.approx(dd.hoeffding_exponent(problem).value, rel=1e-8)
+    assert dd.rejection_exponents(dd.preset("three classes"), lam=1e300).value.tolist() == [0, 0, 0]

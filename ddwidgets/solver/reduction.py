@@ -112,8 +112,9 @@ def _reduce(program: Program, infinite: Mask, exact: bool) -> Reduced:
     if region:
         impossible = impossible | region.empty
     ceiling = 1e-6 - 1.001 * (weights * np.log(np.where(reference > 0, reference, 1).min(2))).sum((0, 1))
+    level = np.minimum(program.level, 1e18)  # no finite divergence at any allowed weight is larger
     return Reduced(
-        program.goal, exact, terms, groups, kept, incidence, channels, known, weights, program.level,
+        program.goal, exact, terms, groups, kept, incidence, channels, known, weights, level,
         np.broadcast_to(start, (len(kept), symbols, size)), region, barred, impossible, whole, ceiling,
     )  # fmt: skip
 

@@ -12,7 +12,7 @@ from ..model.validation import Array
 from .linear import forward, solve_augmented
 from .reduction import Reduced
 from .system import newton_system, solve_within
-from .tilt import Point, Tilt
+from .tilt import TINY, Point, Tilt
 
 
 class Pace(NamedTuple):
@@ -24,7 +24,7 @@ class Pace(NamedTuple):
     fall: float  # the largest share that a probability may lose in a step
     turn: float  # the same for a term's share of the multipliers
     rise: float  # the largest relative gain of either
-    wait: bool  # hold the multipliers until the candidates fit
+    wait: bool  # hold the multipliers until the candidates fit, and move the types little
 
 
 # A program that one pace leaves open starts again at the next. Nearly all close at the first.
@@ -63,6 +63,9 @@ def advance(
     excess = np.maximum(change[:free].min(0, initial=0) / -pace.fall, turns.min(0) / -pace.turn)
     if pace.rise < np.inf:
         excess = np.maximum(excess, np.maximum(change[:free].max(0, initial=0), turns.max(0)) / pace.rise)
+    if pace.wait:  # a probability of 1e-200 makes the types a steep function of the shares
+        steepness = np.where(state.outputs.min(0) > TINY, np.abs(state.log_ratios), 0).max((0, 1, 2, 3))
+        excess = np.maximum(excess, np.abs(turns * point.mixture).max(0) * steepness / 4)
     length = 1 / np.maximum(1, excess)
     taken = change * length
     moves = point.candidates * taken[:free].reshape(count, symbols, size)

@@ -67,7 +67,8 @@ def solve_within(region: Region, candidates: Array, system: Array) -> Array:
     basis = np.zeros((size, order, order - free + rank))
     basis[:, free:, rank:] = np.eye(order - free)
     basis[:, :free, :rank] = relative @ np.linalg.inv(np.linalg.qr(np.hstack([relative, padding]), mode="r"))
-    projected = basis.transpose(0, 2, 1) @ system.transpose(2, 0, 1)
+    finite = np.where(np.isfinite(system), system, 0)  # what overflows belongs to a probability that is pinned
+    projected = basis.transpose(0, 2, 1) @ finite.transpose(2, 0, 1)
     reduced = np.concatenate([projected[..., :order] @ basis, projected[..., order:]], -1)
     reduced[:, :rank, :rank] += padding
     solved = solve_augmented(reduced.transpose(1, 2, 0), pivot=True)
@@ -84,6 +85,8 @@ def _hessian(program: Reduced, point: Point, state: Tilt, mass: Array) -> Array:
     mixing[terms, terms] = (1 - np.eye(len(mixture))[first:]) @ mixture  # 1 − mixture, without cancellation
     mixing *= state.multipliers[first:, None]
     curvature = (mass / outputs)[:, None] / outputs * mixing[:, :, None, None, None]
+    if program.region:  # a pinned probability can be so small that its inverse square overflows
+        curvature = np.nan_to_num(curvature).clip(-1e290, 1e290)
     pairs = np.einsum("cgv,dgw->vwcdg", incidence, incidence).reshape(count**2, -1)
     diagonals = (pairs @ curvature.reshape(pairs.shape[1], -1)).reshape(count**2, *mass.shape[1:])
     hessian = sandwich(program.channels, diagonals).reshape(count, count, symbols, symbols, size)
