@@ -1,5 +1,6 @@
 """Run a batch in chunks, so that memory stays flat and long runs show their progress."""
 
+import math
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -35,6 +36,11 @@ def sweep(batch: Batch, work: Callable[[Chunk], Sequence[np.ndarray]], effort: i
     count, symbols, outputs = batch.channel_shape
     numbers = effort * max((symbols + 4) ** 2, 4 * count * max(outputs, symbols))
     stride = max(1, CHUNK_NUMBERS * (1 + symbols // 4) // numbers)
+    stride = max(1, math.ceil(batch.size / max(1, round(batch.size / stride))))  # no small last chunk
+    if batch.size * numbers > CHUNK_NUMBERS:
+        # glibc hands big temporaries back to the system, and pays for the page faults again at every step,
+        # until it has seen a bigger block freed. This block is never touched, so it costs nothing.
+        np.empty(4_000_000)
     results: list[np.ndarray] = []
     began, bar = time.monotonic(), None
     with ExitStack() as cleanup:

@@ -108,5 +108,5 @@ def _coupling(program: Reduced, point: Point, state: Tilt, spread: Array) -> Arr
     shifts = spread[:, None] * (point.mixture[first:, None, None, None] / state.outputs[first:])
     through_types = np.einsum("dgv,cdgkln->cvkln", incidence, shifts)
     coupling = backward(program.channels, through_types).sum(2) * state.multipliers[first:, None, None]
-    coupling -= np.einsum("cgv,cgmn->cvmn", incidence, state.pulls.sum(2))
+    coupling += state.slopes
     return coupling.reshape(len(coupling), -1, coupling.shape[-1])

@@ -41,6 +41,7 @@ class Tilt(NamedTuple):
     blocks: Array  # (T, G, K, n): D(Q ‖ Y)
     totals: Array  # (T, n): D_t
     pulls: Array  # (T − first, G, K, M, n): minus each block's gradient of μ_t D_t in its candidate
+    slopes: Array  # (T − first, V, M, n): the gradient of each μ_t D_t at fixed types
     gradient: Array  # (V, M, n), of Σ μ_t D_t
 
     def take(self, index: Indices) -> "Tilt":
@@ -79,8 +80,8 @@ def tilt(program: Reduced, point: Point) -> Tilt:
         multipliers = mixture if program.goal == "balanced" else mixture[::-1]
     excess[first:] *= (multipliers[first:, None, None] * program.weights)[..., None, :]
     pulls = backward(program.channels, excess[first:])
-    gradient = -np.einsum("tgv,tgmn->vmn", program.incidence[first:], pulls.sum(2))
-    return Tilt(multipliers, outputs, log_ratios, types, surprise, blocks, totals, pulls, gradient)
+    slopes = -np.einsum("tgv,tgmn->tvmn", program.incidence[first:], pulls.sum(2))
+    return Tilt(multipliers, outputs, log_ratios, types, surprise, blocks, totals, pulls, slopes, slopes.sum(0))
 
 
 def bounds(program: Reduced, point: Point, state: Tilt) -> tuple[Array, Array, Array]:
