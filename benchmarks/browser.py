@@ -35,9 +35,10 @@ WATCH = """() => {
 }"""
 
 
-def lag(notebook, pixels=33, seconds=1.5):
+def lag(notebook, seconds=1.5):
     """The median lag and the time from release to the last change, in ms."""
     page = notebook.page
+    pixels = min(33, 0.28 * page.locator(".plotarea_events").first.bounding_box()["height"])  # the bar stays below 1
     x, y = centre(notebook.handles().first)
     page.mouse.move(x, y)
     page.evaluate(WATCH)

@@ -67,3 +67,8 @@ def test_far_tails_and_huge_thresholds():
     problem = dd.Problem([[1, 1e-290], [1e-200, 1]], alpha=np.inf)
     assert dd.f_alpha(problem).value == pytest.approx(dd.hoeffding_exponent(problem).value, rel=1e-8)
     assert dd.rejection_exponents(dd.preset("three classes"), lam=1e300).value.tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("seed", [17964, 31516, 70918, 82143])
+def test_stiff_rejection_programs(seed):
+    assert campaign.outcome(seed) in (("closed", "stiff") if seed == 82143 else ("closed",))

@@ -288,7 +288,7 @@ def accuracy(lower: float, upper: float, unit: Unit) -> str:
     """The unit, and how far from the value the truth can be."""
     if lower == upper:
         return unit.name
-    return f"{unit.name} ± {unit.show(max(1.5 * (upper - lower), 1e-15), 1)}"
+    return f"{unit.name}, proved to {unit.show(max(1.5 * (upper - lower), 1e-15), 1)}"
 
 
 def _chosen(names: Sequence[str] | None, known: tuple[str, ...], field: str) -> tuple[str, ...]:

@@ -93,6 +93,6 @@ def threshold(name: str, value: float, across: Axis, up: Axis, text: str) -> dic
         f"{name} band": Line(*band, "muted", 0, fill=0.1),
         name: Line([value] * 2 * n, [up.low, up.high] * n, "muted", 1.2, "dotted"),
         f"{name} text": Text(
-            [value] * n, [up.at(0.45)] * n, [text] * n, "muted", "end" if late else "start", -4 if late else 4
+            [value] * n, [up.at(0.93)] * n, [text] * n, "muted", "end" if late else "start", -4 if late else 4
         ),
     }
