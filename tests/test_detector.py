@@ -213,6 +213,9 @@ def test_from_readings():
 
 def test_detector_explorer():
     explorer = dd.DetectorExplorer()
+    explorer.truth = 1
+    assert explorer.result.fits[1]
+    explorer.truth = 0
     view = explorer.stage.view("regions")
     drag(view.simplex, 0, 0.25, 0.6)
     training, test = explorer.counts()

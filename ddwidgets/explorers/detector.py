@@ -14,7 +14,7 @@ from ..detection.detector import Detector, is_table
 from ..detection.drawing import draw
 from ..model.presets import menu
 from ..model.problem import Problem
-from ..model.validation import Array, InputError
+from ..model.validation import Array, InputError, whole_number
 from ..panels import detector
 from ..panels.palette import hypothesis
 from ..panels.plot import Unit
@@ -55,6 +55,9 @@ class DetectorExplorer(SizedExplorer):
         "regions": ("Decision regions", Regions),
     }
 
+    truth = traitlets.Int(min=0, help="The hypothesis that test samples are drawn from.")
+    seed = traitlets.Int(min=0, help="The seed of the drawn samples.")
+
     def __init__(
         self,
         problem: Problem | None = None,
@@ -70,8 +73,10 @@ class DetectorExplorer(SizedExplorer):
         self._own: dict[str, Any] = {}
         self._placed: tuple[Any, Array] | None = None  # a dragged test sample, and the draw that it replaces
         self._own = self._read(first, training, test)
-        self.truth, self.seed = truth, seed
+        self.truth = whole_number(truth, "truth", 0, len(first.distributions) - 1)
+        self.seed = whole_number(seed, "seed", 0, 2**63)
         super().__init__(first, n=n, **options)
+        self.observe(lambda _: self.refresh(), ["truth", "seed"])
 
     @property
     def rule(self) -> str:
@@ -86,7 +91,6 @@ class DetectorExplorer(SizedExplorer):
     def draw(self) -> None:
         """Draw fresh samples in place of those that were drawn."""
         self.seed += 1
-        self.refresh()
 
     def forget(self) -> None:
         """Go back from the user's data to drawn samples."""
@@ -153,14 +157,13 @@ class DetectorExplorer(SizedExplorer):
 
     @property
     def _truth(self) -> int:
-        return min(max(0, int(self.truth)), len(self.problem.distributions) - 1)
+        return min(self.truth, len(self.problem.distributions) - 1)
 
     def _upload(self, name: str, data: bytes) -> None:
         self.use(**{name: data})
 
     def _pick(self, truth: int) -> None:
         self.truth = truth
-        self.refresh()
 
     def _samples(self) -> tuple[Array, Array]:
         training, test = self._drawn()

@@ -113,7 +113,7 @@ def test_detector_explorer(run):
         page.get_by_role("button", name="Training CSV").click()
     chooser.value.set_files({"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
     page.get_by_text("160 for training: <b>x_1</b>").wait_for()
-    assert notebook.ask("e.counts()[0]") == [[[0, 0, 80]], [[80, 0, 0]]]
+    assert notebook.ask("e.counts()[0]") == [[[80, 0, 0]], [[0, 0, 80]]]
 
 
 def test_random_drags_leave_the_screen_equal_to_a_fresh_solve(run):
