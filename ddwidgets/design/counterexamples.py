@@ -99,7 +99,6 @@ def trial(family: Family, seed: int, number: int) -> Problem | None:
     """One hill climb on the ratio of a well-mixed design's exponent to the best corner's."""
     rng = np.random.default_rng([seed, number])
     symbols, outputs, count, noisy = family
-    fixed = np.zeros((count, symbols, outputs))
     for _ in range(20):  # repeated channels cannot gain from mixing
         spare = rng.integers(outputs, size=(count, symbols - outputs))
         rows = rng.permuted(np.column_stack([np.tile(np.arange(outputs), (count, 1)), spare + outputs]), axis=1)

@@ -115,9 +115,9 @@ def best_cuts(table: Array, levels: int, score: Callable[[Array], Array]) -> tup
     p, q = runs
     gains = [np.minimum(rel_entr(p, q), 1e6), *(-(p**s) * q ** (1 - s) for s in np.linspace(0.05, 0.95, 10))]
     cuts, value = best_of(np.array([_additive_cuts(gain, count) for gain in gains]))
+    shifts = np.concatenate([step * np.eye(count, dtype=int) for step in (0, 1, -1, 2, -2, 4, -4)])[count - 1 :]
+    shifts = np.vstack([shifts, np.tri(count, dtype=int), -np.tri(count, dtype=int)])
     while True:
-        shifts = np.concatenate([step * np.eye(count, dtype=int) for step in (0, 1, -1, 2, -2, 4, -4)])[count - 1 :]
-        shifts = np.vstack([shifts, np.tri(count, dtype=int), -np.tri(count, dtype=int)])
         cuts, improved = best_of(np.sort((cuts + shifts).clip(1, size - 1), 1))
         if not improved > value + 1e-10:
             return cuts, False

@@ -21,11 +21,6 @@ def barycentric(x: Array, y: Array) -> Array:
     return np.stack([1 - x - y / 2, x - y / 2, y], -1)
 
 
-def position(weights: Array) -> tuple[Array, Array]:
-    """The inverse of `barycentric`."""
-    return weights[..., 1] + weights[..., 2] / 2, weights[..., 2]
-
-
 def _warp(shape: Shape, u: Array, v: Array, power: float) -> tuple[Array, Array]:
     """Raise shares to a power. In a triangle, (u, v) are the shares of the right and top corners."""
     if shape == "triangle":
