@@ -49,7 +49,7 @@ def outcome(seed):
         except dd.CertificationError as error:
             return "alpha past 1e17" if error.lower > 1e17 else "open"
     value, lower, upper = (np.ravel(x) for x in (result.value, result.lower, result.upper))
-    if any(np.isnan(x).any() for x in vars(result).values() if np.asarray(x).dtype.kind == "f"):
+    if any(np.isnan(x).any() for x in vars(result).values() if isinstance(x, np.ndarray | float)):
         return "NaN"
     if not np.all((lower >= 0) & (lower <= value) & (value <= upper)):
         return "disordered"

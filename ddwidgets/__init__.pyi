@@ -50,6 +50,7 @@ from .model.channels import z_channel as z_channel
 from .model.divergences import gjs as gjs
 from .model.divergences import kl as kl
 from .model.divergences import renyi as renyi
+from .model.names import Names as Names
 from .model.presets import preset as preset
 from .model.problem import Problem as Problem
 from .model.sensors import sensor_problem as sensor_problem
@@ -58,3 +59,5 @@ from .solver.program import CertificationError as CertificationError
 from .widgets.channel import ChannelEditor as ChannelEditor
 from .widgets.distribution import DistributionSlider as DistributionSlider
 from .widgets.simplex import ProportionSimplex as ProportionSimplex
+
+__version__: str

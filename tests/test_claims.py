@@ -40,7 +40,7 @@ def test_corollary_10_one_channel_is_best_for_binary_rejection(seed):
     alone = dd.rejection_exponents(problem, a=single, b=single).value.max(0)
     a, b = np.random.default_rng(seed).dirichlet(np.full(3, 0.5), (2, 50))
     assert np.all(dd.rejection_exponents(problem, a=a, b=b).lower <= alone + 1e-8)
-    best = dd.best_proportions(problem, "rejection", hypothesis=seed % 2)
+    best = dd.best_proportions(problem, "rejection_exponents", hypothesis=seed % 2)
     assert best.certified
     assert best.value == pytest.approx(alone[seed % 2], abs=1e-6)
 

@@ -22,7 +22,7 @@ def test_no_design_passes_the_bound(problem, seed):
     rng, count = np.random.default_rng(seed), len(problem.channels)
     costs = rng.random(count)
     options = [{}, {"a": problem.a}, {"b": problem.b}, {"costs": costs, "budget": costs.mean()}][seed % 4]
-    criterion, quantity = [("f_alpha", dd.f_alpha), ("bayes", dd.bayes_exponent)][seed // 4 % 2]
+    criterion, quantity = [("f_alpha", dd.f_alpha), ("bayes_exponent", dd.bayes_exponent)][seed // 4 % 2]
     best = dd.best_proportions(problem, criterion, **options)
     assert best.certified
     assert best.corner.value - 1e-6 <= best.value <= best.upper <= best.value + 1e-6 * max(1, best.value / 20)
@@ -56,7 +56,7 @@ def test_refusals(options, message):
 @pytest.mark.parametrize("hypothesis", [None, 2])
 def test_rejection_design_beats_a_random_search_and_says_it_is_not_certified(hypothesis):
     problem = dd.preset("three classes")
-    best = dd.best_proportions(problem, "rejection", hypothesis=hypothesis)
+    best = dd.best_proportions(problem, "rejection_exponents", hypothesis=hypothesis)
     a, b = np.random.default_rng(1).dirichlet(np.ones(3), (2, 500))
     values = dd.rejection_exponents(problem, a=a, b=b).value
     assert (values.min(1) if hypothesis is None else values[:, hypothesis]).max() < best.value <= best.upper
@@ -66,17 +66,17 @@ def test_rejection_design_beats_a_random_search_and_says_it_is_not_certified(hyp
 @given(seeds)
 def test_best_quantizer_equals_brute_force(seed):
     rng = np.random.default_rng(seed)
-    levels, criterion = 2 + seed % 2, list(quantizers.QUANTITIES)[seed // 2 % 4]
+    levels, criterion = 2 + seed % 2, list(quantizers.CRITERIA)[seed // 2 % 4]
     table = [hard_distribution(rng, 5), hard_distribution(rng, 5)]
     problem = dd.Problem(table, alpha=10 ** rng.uniform(-1, 2), lam=10 ** rng.uniform(-3, -0.5))
     every = np.eye(levels)[list(product(range(levels), repeat=5))][:, None]
     best = dd.best_quantizer(problem, levels, criterion)
     assert best.certified
-    expected = quantizers.QUANTITIES[criterion](problem, channels=every).value.max()
+    expected = quantizers.QUANTITIES[criterion].compute(problem, channels=every).value.max()
     assert best.value == pytest.approx(expected, rel=1e-8, abs=1e-8)
 
 
-@pytest.mark.parametrize("criterion", quantizers.QUANTITIES)
+@pytest.mark.parametrize("criterion", quantizers.CRITERIA)
 def test_a_search_too_large_to_finish_is_labelled(criterion, monkeypatch):
     problem = mild_problem(3, symbols=24)
     exact = dd.best_quantizer(problem, 4, criterion)

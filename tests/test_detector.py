@@ -9,7 +9,6 @@ from hypothesis import given
 from scipy.stats import chi2_contingency
 
 import ddwidgets as dd
-from ddwidgets.model.batch import stack_channels
 
 from .cases import PUBLISHED, REFERENCE, hard_triples, seeds
 from .gestures import drag
@@ -47,8 +46,7 @@ def test_published_g_test():
 @given(hard_triples, seeds)
 def test_batches_equal_single_decisions_on_hard_channels(problem, seed):
     rng = np.random.default_rng(seed)
-    outputs = (problem.distributions @ stack_channels(problem.channels)).transpose(1, 0, 2)
-    outputs /= outputs.sum(-1, keepdims=True)
+    outputs = problem.output_distributions / problem.output_distributions.sum(-1, keepdims=True)
     training, tests = (
         rng.multinomial(rng.multinomial(size, p), outputs * (1 - 1e-15))
         for size, p in ((60, problem.b), (20, problem.a))
@@ -115,7 +113,7 @@ def test_dependent_samples_break_the_level_and_are_reported():
     with pytest.warns(dd.DependenceWarning, match="not independent"):
         detector = dd.Detector(CLEAR).fit(sequences=[[chain(400)], [rng.integers(3, size=400)]])
     assert "not independent" in repr(detector.decide([[5, 3, 2]]))
-    with pytest.warns(dd.DependenceWarning, match="channel 0"):
+    with pytest.warns(dd.DependenceWarning, match="channel W1"):
         detector.decide(pd.DataFrame({"symbol": chain(300)}))
     for _ in range(200):
         assert not dd.Detector(CLEAR).fit(sequences=[[rng.permutation(chain(100))], [[0]]]).notes
@@ -158,7 +156,7 @@ def test_tables_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("ok,1,1", "ok,1,2", "line 4 of the table, symbol is '2', which channel 1 cannot emit"),
+        ("ok,1,1", "ok,1,2", "line 4 of the table, symbol is '2', which W2 cannot emit"),
         ("ok,1,1", "ok,2,1", "line 4 of the table, channel is '2'"),
         ("worn,0", ",0", "line 5 of the table, label is empty"),
         (",3\n", ",0.5\n", "line 3 of the table, count is '0.5'"),
@@ -186,7 +184,7 @@ def test_other_refusals():
     ):
         with pytest.raises(dd.InputError, match=message):
             detector.decide(test)
-    with pytest.raises(dd.InputError, match=r"sequences\[1\]\[2\] is 2, which channel 1 cannot emit"):
+    with pytest.raises(dd.InputError, match=r"sequences\[1\]\[2\] is 2, which W2 cannot emit"):
         detector.decide(sequences=[[], [0, 1, 2]])
     with pytest.raises(dd.InputError, match="no samples"):
         detector.decide(np.zeros((2, 3)))

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import ddwidgets as dd
 from benchmarks.hard_problems import hard_distribution
 from ddwidgets.model import editing
-from ddwidgets.model.parsing import parse_matrix, parse_number
+from ddwidgets.model.parsing import parse_number
+from ddwidgets.model.pasting import parse_matrix
 
 from .cases import agree, hard, seeds
 
@@ -105,7 +106,7 @@ def test_format_version_1_opens():
     expected = dd.Problem([[1, 0], [0.25, 0.75]], alpha=np.inf, lam=0.5, symbols="uv")
     assert dd.Problem.from_json(text) == expected
     for old, new, message in (
-        ('"version": 1', '"version": 2', "Upgrade"),
+        ('"version": 1', '"version": 3', "Upgrade"),
         ('"lam": 0.5,', "", "lacks lam"),
         ("}", "", "not valid JSON"),
         ("ddwidgets.problem", "other", "format"),
@@ -138,15 +139,51 @@ def test_format_version_1_opens():
     ],
 )
 def test_pasted_matrices(text):
-    assert parse_matrix(text) == pytest.approx(np.array([[0.9, 0.1], [0.25, 0.75]]), abs=1e-15)
+    assert parse_matrix(text).matrix == pytest.approx(np.array([[0.9, 0.1], [0.25, 0.75]]), abs=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("1\t\n0.5\t0.5\n\t1", None, None),
+        ("1,\n0.5,0.5\n,1", None, None),
+        ("1,000\t0,000\n0,500\t0,500\n0,000\t1,000", None, None),
+        ("1,000 0,000\n0,500 0,500\n0,000 1,000", None, None),
+        ("\t0\t1\n0\t1\t0\n1\t0.5\t0.5\n2\t0\t1", ["0", "1", "2"], ["0", "1"]),
+        ("     0    1\n0  1.0  0.0\n1  0.5  0.5\n2  0.0  1.0", ["0", "1", "2"], ["0", "1"]),
+        ("very low 1 0\nmid 0.5 0.5\nvery high 0 1", ["very low", "mid", "very high"], None),
+        ('s,u,v\n"a\nb",1,0\nc;,.5,.5\nd,0,1', ["a b", "c;", "d"], ["u", "v"]),
+        ("level 1 1 0\nlevel 2 0.5 0.5\nlevel 3 0 1", ["level 1", "level 2", "level 3"], None),
+        (",all off,on\nvery low,1,\nmid,.5,.5\nvery high,,1", ["very low", "mid", "very high"], ["all off", "on"]),
+        ("My channel\n\nsymbol;off;on\na;1;0\nb;0,5;0,5\nc;0;1\n;;\n", ["a", "b", "c"], ["off", "on"]),
+        ("output  off  on\nsymbol\na  1.0  0.0\nb  0.5  0.5\nc  0.0  1.0", ["a", "b", "c"], ["off", "on"]),
+    ],
+)
+def test_pasted_blanks_and_headings(text, rows, columns):
+    pasted = parse_matrix(text)
+    assert pasted.matrix.tolist() == [[1, 0], [0.5, 0.5], [0, 1]]
+    assert (pasted.row_names, pasted.column_names) == (rows, columns)
+
+
+def test_a_pasted_first_line_that_could_be_pandas_header():
+    text = "0\t1\n0.9\t0.1\n0.2\t0.8"
+    assert parse_matrix(text, rows=2).matrix.tolist() == [[0.9, 0.1], [0.2, 0.8]]
+    assert len(parse_matrix(text, rows=3).matrix) == 3
+    with pytest.raises(dd.InputError, match="a heading or a row"):
+        parse_matrix(text)
+    assert parse_matrix("0 1\n1 0").matrix.tolist() == [[0, 1], [1, 0]]
+    assert parse_matrix("0\t1\t2\n0.5\t0.5\t0").matrix.tolist() == [[0.5, 0.5, 0]]
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("0.8 0.1 0.11", "more than rounding. Correct the typo"),
+        ("0.80 0.10 0.11", "more than rounding"),
+        ("O.9 O.1\n0.2 0.8", "row 1, column 1"),
+        ("#N/A\t#N/A\n0.2\t0.8", "row 1, column 1"),
         ("", "no numbers"),
         ("0.9 0.1\n1", "row 2 has 1 entries"),
-        ("0.9\t0.1\n\t1", "row 2, column 1"),
         ("0.5 0.49", "sums to 0.99"),
         ("0.9 0.2\n0.1 0.8", "transpose"),
         ("1.5 -0.5", "negative"),
@@ -159,7 +196,8 @@ def test_bad_pastes(text, message):
 
 
 def test_rounded_rows_are_rescaled():
-    assert parse_matrix("0.3333 0.3333 0.3333")[0] == pytest.approx([1 / 3] * 3)
+    assert "row 2" in parse_matrix("1 0 0\n0.33 0.33 0.33").note()
+    assert parse_matrix("0.3333 0.3333 0.3333").matrix[0] == pytest.approx([1 / 3] * 3)
 
 
 @pytest.mark.parametrize("text", ["", "nan", "1/0", "1e999", "1,000", "1½", "10²", "2+2", "1 2"])

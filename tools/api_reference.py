@@ -26,7 +26,7 @@ MEMBERS = {  # the public ones, for classes that also have methods for their sub
     "DistributionSlider": "set",
     "ChannelEditor": "set add_output remove_output apply_preset paste",
     "ProportionSimplex": "set",
-    "Problem": "replace save load to_dict to_json from_json to_code",
+    "Problem": "output_distributions replace save load to_dict to_json from_json to_code",
 }
 
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..model import validation as check
+from ..model.alignment import align
+from ..model.names import CHANNELS, Kind, Lookup
 from ..model.problem import Problem
 from ..model.validation import Array, InputError
 
@@ -24,7 +26,11 @@ class Choices(NamedTuple):
         check.at_most(count, MAX_CHANNELS, "A problem for best_proportions", "channels")
         if (costs is None) != (budget is None):
             raise InputError("costs and budget go together. Give both, or neither.")
-        prices = np.zeros(count) if costs is None else check.numbers(costs, "costs")
+        channels = Lookup(problem.channel_names, CHANNELS)
+        budget = align(budget, "budget", Lookup("ab", Kind("budgets", "budget ")), fill=None)
+        prices = (
+            np.zeros(count) if costs is None else check.numbers(align(costs, "costs", channels, fill=None), "costs")
+        )
         limits = check.numbers(0 if budget is None else budget, "budget", allow_inf=True)
         if prices.shape != (count,):
             raise InputError(f"costs has shape {prices.shape}. Give one cost for each of the {count} channels.")

@@ -52,10 +52,11 @@ def search_counterexamples(
         noisy: whether inputs beyond the L that V_I needs have noisy rows, or deterministic ones.
         executor: where to run the trials, such as a `ProcessPoolExecutor`. Default: here.
     """
-    whole_number(trials, "trials", 0, 10**6)
-    whole_number(seed, "seed", 0, 2**63)
+    trials = whole_number(trials, "trials", 0, 10**6)
+    seed = whole_number(seed, "seed", 0, 2**63)
+    symbols = whole_number(symbols, "symbols", 3, 16)
     family = Family(
-        whole_number(symbols, "symbols", 3, 16),
+        symbols,
         whole_number(outputs, "outputs", 2, symbols - 1),
         whole_number(channels, "channels", 2, 6),
         bool(noisy),

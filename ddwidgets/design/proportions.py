@@ -3,25 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..exponents.binary import bayes_exponent, f_alpha
-from ..exponents.rejection import rejection_exponents
+from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
-from ..model import validation as check
-from ..model.batch import Batch
-from ..model.problem import Problem
+from ..model.frames import frame
+from ..model.names import HYPOTHESES, Lookup
+from ..model.numeric import Numeric
+from ..model.problem import Problem, require_problem
 from ..model.validation import Array, InputError
 from ..solver.program import CertificationError
 from . import branch
 from .choices import Choices
 
-CRITERIA = ("f_alpha", "bayes", "rejection")
+if TYPE_CHECKING:
+    import pandas as pd
+
+CRITERIA = ("f_alpha", "bayes_exponent", "rejection_exponents")
 
 
-class Allocation(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Allocation(Numeric):
     """One pair of proportions and its certified value."""
 
     a: Array
@@ -32,7 +36,7 @@ class Allocation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Design:
+class Design(Numeric):
     """The best proportions found.
 
     Attributes:
@@ -58,8 +62,9 @@ class Design:
         """What mixing channels adds to the best corner."""
         return self.value - self.corner.value if self.value > self.corner.value else 0.0
 
-    def __float__(self) -> float:
-        return self.value
+    def table(self) -> "pd.DataFrame":
+        """The shares of each channel."""
+        return frame({"a": self.a, "b": self.b}, {"channel": self.problem.channel_names})
 
     def __repr__(self) -> str:
         a, b = (", ".join(f"{share:.3g}" for share in shares.round(3)) for shares in (self.a, self.b))
@@ -75,20 +80,21 @@ def best_proportions(
     b: Any = None,
     costs: Any = None,
     budget: Any = None,
-    hypothesis: int | None = None,
+    hypothesis: int | str | None = None,
     **changes: Any,
 ) -> Design:
     """The proportions (a, b) with the largest exponent.
 
-    For "f_alpha" and "bayes" the result is the global maximum, and is always certified. For "rejection" it is
-    the best that a seeded search finds, and `certified` says whether the bound `upper` proves it best.
+    For "f_alpha" and "bayes_exponent" the result is the global maximum, and is always certified. For
+    "rejection_exponents" it is the best that a seeded search finds, and `certified` says whether the bound
+    `upper` proves it best.
 
     Args:
-        criterion: "f_alpha", "bayes" or "rejection".
+        criterion: "f_alpha", "bayes_exponent" or "rejection_exponents".
         a, b: proportions to hold fixed. By default both are free.
         costs, budget: the cost of one sample on each channel, and the most that a sample may cost on
             average. A pair of budgets is for test and for training samples.
-        hypothesis: for "rejection", whose exponent to maximise. By default, the worst.
+        hypothesis: for "rejection_exponents", whose exponent to maximise. By default, the worst.
         changes: other fields of the problem, such as `alpha=3`.
 
     >>> from ddwidgets import preset
@@ -96,30 +102,30 @@ def best_proportions(
     >>> print(f"{best.value:.5f} against {best.corner.value:.5f} at the best corner")
     0.75000 against 0.72202 at the best corner
     """
-    if criterion not in CRITERIA:
-        raise InputError(f"criterion is {criterion!r}. Use one of: {', '.join(CRITERIA)}.")
-    hypotheses = Batch.of(problem, {}).hypotheses
-    problem = problem.replace(**changes) if changes else problem
-    if criterion != "rejection":
+    quantity_named(criterion, "criterion", CRITERIA)
+    problem = require_problem(problem).replace(**changes)
+    if criterion != "rejection_exponents":
         binary_batch(f'the criterion "{criterion}"', problem, {})
     if hypothesis is not None:
-        if criterion != "rejection":
-            raise InputError('hypothesis picks a rejection exponent. Drop it, or pass criterion="rejection".')
-        check.whole_number(hypothesis, "hypothesis", 0, hypotheses - 1)
+        if criterion != "rejection_exponents":
+            raise InputError('hypothesis needs criterion="rejection_exponents". Pass that, or drop hypothesis.')
+        hypothesis = Lookup(problem.hypotheses, HYPOTHESES).choice(hypothesis, "hypothesis")
     choices = Choices.of(problem, a, b, costs, budget)
     evaluate = partial(_evaluate, problem, criterion, hypothesis)
     corner = _better(None, evaluate, *choices.corners())
     best, upper = _better(corner, evaluate, *choices.centre()), np.inf
 
-    if best.value < np.inf and criterion == "rejection":
+    if best.value < np.inf and criterion == "rejection_exponents":
         best, upper = _search(problem, choices, hypothesis, best, evaluate)
     elif best.value < np.inf:
-        rounds = branch.refine(problem, choices, criterion == "bayes", lambda: best.value + 0.3 * _tolerance(best))
+        rounds = branch.refine(
+            problem, choices, criterion == "bayes_exponent", lambda: best.value + 0.3 * _tolerance(best)
+        )
         for found_a, found_b, bound in rounds:
             best, upper = _better(best, evaluate, found_a, found_b), min(upper, bound)
     upper = max(upper, best.upper)
     certified = bool(upper <= best.value + _tolerance(best))
-    if not certified and criterion != "rejection":
+    if not certified and criterion != "rejection_exponents":
         message = f"The search did not close. The best {criterion} lies in [{best.lower:.10g}, {upper:.10g}] nats."
         raise CertificationError(message, best.lower, upper)
     chosen = problem.replace(a=best.a, b=best.b)
@@ -132,10 +138,9 @@ def _tolerance(best: Allocation) -> float:
 
 def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array, b: Array) -> Array:
     """The value, lower and upper bound (3, n) of some designs."""
-    quantity: Any = {"f_alpha": f_alpha, "bayes": bayes_exponent, "rejection": rejection_exponents}[criterion]
-    result = quantity(problem, a=a, b=b)
+    result = QUANTITIES[criterion].compute(problem, a=a, b=b)
     bracket = np.array([result.value, result.lower, result.upper])
-    if criterion != "rejection":
+    if criterion != "rejection_exponents":
         return bracket
     return bracket.min(-1) if hypothesis is None else bracket[..., hypothesis]
 
@@ -144,7 +149,8 @@ def _better(best: Allocation | None, evaluate: Callable[..., Array], a: Array, b
     """The best of `best` and some new designs. Near-ties go to the design that uses fewest channels."""
     bracket = evaluate(a, b)
     if best is not None:
-        a, b, bracket = np.vstack([best.a, a]), np.vstack([best.b, b]), np.column_stack([best[2:], bracket])
+        a, b = np.vstack([best.a, a]), np.vstack([best.b, b])
+        bracket = np.column_stack([[best.value, best.lower, best.upper], bracket])
     used = np.count_nonzero(a, 1) + np.count_nonzero(b, 1) + 0.5 * (a != b).any(1)
     values = np.minimum(bracket[0], 1e200)
     near = np.flatnonzero(values >= values.max() - 1e-7 * max(1, values.max() / 20))
@@ -173,7 +179,7 @@ def _search(
                 pull = size * rng.random((30, 1))
                 a, b = (
                     (1 - pull) * now + pull * (rng.dirichlet(np.full(len(rows), 0.3), 30) @ rows)
-                    for now, rows in zip(best[:2], choices, strict=True)
+                    for now, rows in zip((best.a, best.b), choices, strict=True)
                 )
                 best = _better(best, evaluate, a, b)
     return best, upper

@@ -8,36 +8,35 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import rel_entr
 
-from ..exponents.binary import bayes_exponent, f_alpha
-from ..exponents.limits import chernoff_limit, stein_limit
+from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
 from ..model import validation as check
-from ..model.problem import Problem
-from ..model.validation import Array, InputError
+from ..model.frames import frame
+from ..model.numeric import Numeric
+from ..model.problem import Problem, require_problem
+from ..model.validation import Array
 
-QUANTITIES: dict[str, Any] = {
-    "stein": stein_limit,
-    "chernoff": chernoff_limit,
-    "bayes": bayes_exponent,
-    "f_alpha": f_alpha,
-}
+if TYPE_CHECKING:
+    import pandas as pd
+
+CRITERIA = ("f_alpha", "bayes_exponent", "chernoff", "stein")
 MAX_LEVELS = 64
 MOST_PARTITIONS = 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Quantizer:
+class Quantizer(Numeric):
     """A designed quantizer.
 
     Attributes:
         outputs: (M,), the output of each symbol. Higher outputs favour H2.
         channel: the same as an (M, levels) matrix.
-        value: the criterion, with this channel alone for test and training.
+        value: the criterion, with this channel alone for test and training, and `lower` a proved bound on it.
         upper: a bound on every deterministic quantizer with these many levels.
         certified: whether it is proved to be the best of them.
         problem: the problem with this channel alone.
@@ -46,12 +45,14 @@ class Quantizer:
     outputs: np.ndarray
     channel: Array
     value: float
+    lower: float
     upper: float
     certified: bool
     problem: Problem
 
-    def __float__(self) -> float:
-        return self.value
+    def table(self) -> "pd.DataFrame":
+        """The output of each symbol."""
+        return frame({"output": self.outputs}, {"symbol": self.problem.symbols})
 
     def __repr__(self) -> str:
         status = "certified" if self.certified else f"not proven optimal; none passes {self.upper:.4g}"
@@ -61,29 +62,29 @@ class Quantizer:
 def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: Any) -> Quantizer:
     """The quantizer with at most `levels` outputs that is best as the only channel.
 
-    The criterion is "stein", "chernoff", "bayes" or "f_alpha"; the problem gives the two distributions, α and
-    λ, and its own channels are ignored. Every set of cuts is tried when there are at most 200,000. Past that,
-    "stein" is still exact, and the others are a local optimum with `certified` false.
+    The criterion is "f_alpha", "bayes_exponent", "chernoff" or "stein". The problem gives the two
+    distributions, α and λ, and its own channels are ignored. Every set of cuts is tried when there are at most
+    200,000. Past that, "stein" is still exact, and the others are a local optimum with `certified` false.
 
     >>> best_quantizer(Problem([[0.5, 0.1, 0.3, 0.1], [0.1, 0.5, 0.2, 0.2]]), 2, "chernoff")
     <Quantizer: 0.146184 with outputs [0 1 0 1] (certified)>
     """
-    if criterion not in QUANTITIES:
-        raise InputError(f"criterion is {criterion!r}. Use one of: {', '.join(QUANTITIES)}.")
+    compute = quantity_named(criterion, "criterion", CRITERIA).compute
     levels = check.whole_number(levels, "levels", 1, MAX_LEVELS)
-    binary_batch("best_quantizer", problem, {})
-    problem = problem.replace(**{"channels": None, "a": None, "b": None} | changes)
+    problem = require_problem(problem).replace(**{"channels": None, "a": None, "b": None} | changes)
     binary_batch("best_quantizer", problem, {})
     p, q = problem.distributions
     _, ranks = np.unique(np.arctan2(q, p), return_inverse=True)  # equal likelihood ratios stay together
     table = np.array([np.bincount(ranks, p), np.bincount(ranks, q)], float)
     cuts, exhaustive = best_cuts(table, levels, scorer(problem, criterion))
     outputs = np.searchsorted(cuts, ranks, side="right")
-    designed = problem.replace(channels=[np.eye(levels)[outputs]])
-    result = QUANTITIES[criterion](designed)
-    upper = result.upper if exhaustive or criterion == "stein" else QUANTITIES[criterion](problem).upper
+    designed = problem.replace(channels=[np.eye(levels)[outputs]], output_names=None)
+    result = compute(designed)
+    upper = result.upper if exhaustive or criterion == "stein" else compute(problem).upper
     certified = bool(upper <= result.value + 1e-8 * max(1, result.value))
-    return Quantizer(outputs, designed.channels[0], float(result), float(upper), certified, designed)
+    return Quantizer(
+        outputs, designed.channels[0], float(result), float(result.lower), float(upper), certified, designed
+    )
 
 
 def scorer(problem: Problem, criterion: str) -> Callable[[Array], Array]:
@@ -91,7 +92,7 @@ def scorer(problem: Problem, criterion: str) -> Callable[[Array], Array]:
 
     def score(outputs: Array) -> Array:
         clear = Problem(outputs[0], alpha=problem.alpha, lam=problem.lam)
-        return QUANTITIES[criterion](clear, distributions=outputs).value
+        return QUANTITIES[criterion].compute(clear, distributions=outputs).value
 
     return score
 

@@ -1,13 +1,17 @@
 """Counts of each channel's outputs, from counts or from raw sequences."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from ..model import validation as check
-from ..model.batch import stack_channels
+from ..model.alignment import align, arrange, depth, has_labels, is_frame, split
+from ..model.channels import stack_channels
+from ..model.labelling import read_channels
+from ..model.names import CHANNELS, OUTPUTS, Lookup, Names, is_missing, listed
+from ..model.problem import Problem
 from ..model.validation import Array, InputError
 
 MAX_SAMPLES = 999_999_999 // 2  # NumPy splits at most a billion pooled samples
@@ -19,28 +23,33 @@ class DependenceWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Network:
-    """Checked channels, with the names that tables may use for them and their outputs."""
+    """Checked channels, with the names that data may use for them and their outputs."""
 
     matrices: Array  # (K, M, L)
-    sizes: tuple[int, ...]
-    names: tuple[str, ...]
-    outputs: tuple[tuple[str, ...], ...]
+    names: Names
 
     @classmethod
     def of(cls, channels: Any) -> "Network":
-        """From a list of matrices, or a dict of them by name. A DataFrame's columns name its outputs."""
-        given = list(channels.values()) if isinstance(channels, Mapping) else channels
-        checked = check.channel_list(given, batched=False)
-        for k, matrix in enumerate(checked):
-            if len(matrix) != len(checked[0]):
-                raise InputError(
-                    f"channels[{k}] has {len(matrix)} rows and channels[0] has {len(checked[0])}. "
-                    "Give each one row for every symbol."
-                )
-        check.at_most(len(checked[0]), check.MAX_SYMBOLS, "channels", "rows")
-        names = tuple(map(str, channels)) if isinstance(channels, Mapping) else ()
-        outputs = tuple(tuple(map(str, getattr(matrix, "columns", ()))) for matrix in given)
-        return cls(stack_channels(checked), tuple(matrix.shape[1] for matrix in checked), names, outputs)
+        """From a problem, a list of matrices, or a dict of them by name."""
+        if isinstance(channels, Problem):
+            return cls(channels.channel_stack, channels.names)
+        checked, names = read_channels(channels)
+        return cls(stack_channels(checked), names)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """Each channel's number of outputs."""
+        return tuple(map(len, self.names.outputs))
+
+    @cached_property
+    def channels(self) -> Lookup:
+        """Finds a channel."""
+        return Lookup(self.names.channels, CHANNELS)
+
+    @cached_property
+    def outputs(self) -> tuple[Lookup, ...]:
+        """For each channel, finds an output."""
+        return tuple(Lookup(names, OUTPUTS) for names in self.names.outputs)
 
     @property
     def possible(self) -> np.ndarray:
@@ -49,78 +58,95 @@ class Network:
 
     def counts(self, value: Any, field: str) -> Array:
         """Checked (..., K, L) counts. A narrower channel's row may be padded with zeros or left short."""
-        counts = check.numbers(self._padded(value), field)
+        counts = check.whole_numbers(self._lined_up(value, field), field, "Give whole counts, not frequencies.")
         if counts.shape[-2:] != self.possible.shape:
             raise InputError(
                 f"{field} has shape {counts.shape}, but counts must end in (K, L) = {self.possible.shape}. "
                 "For raw symbols, pass sequences=... instead."
             )
-        if (bad := counts != counts.round()).any():
-            index = check.first(bad)
-            raise InputError(f"{check.entry(field, index)} is {counts[index]:g}. Give whole counts, not frequencies.")
         if (bad := (counts > 0) & ~self.possible).any():
             *_, k, z = index = check.first(bad)
+            output = self.names.outputs[k][z] if z < self.sizes[k] else f"an output past its {self.sizes[k]}"
             raise InputError(
-                f"{check.entry(field, index)} is {counts[index]:g}, but channel {k} cannot emit symbol {z}. "
+                f"{check.entry(field, index)} is {counts[index]:g}, but {self.names.channels[k]} cannot emit {output}. "
                 "Correct the count or the channel."
             )
         check.at_most(int(counts.sum((-1, -2)).max(initial=0)), MAX_SAMPLES, field, "samples")
         return counts
 
-    def _padded(self, value: Any) -> Any:
-        if len(set(self.sizes)) == 1 or not isinstance(value, list | tuple):
+    def _lined_up(self, value: Any, field: str) -> Any:
+        """Counts without their labels, and with every channel's row at full length."""
+        may_be_ragged = len(set(self.sizes)) > 1 and isinstance(value, list | tuple)
+        if not has_labels(value) and not may_be_ragged:
             return value
-        lengths = tuple(len(row) if hasattr(row, "__len__") else -1 for row in value)
-        if lengths == self.sizes and np.isscalar(value[0][0]):
-            return [[*row, *[0] * (max(self.sizes) - len(row))] for row in value]
-        return [self._padded(item) for item in value]
+        labels, items = split(value)
+        if len(self.sizes) == 1:  # the one channel need not be mentioned
+            if depth(value) == 1:
+                labels, items = None, [value]
+            elif is_frame(value):
+                return [self._row(0, items[0], field)] if len(items) == 1 else [[self._row(0, x, field)] for x in items]
+        if depth(value) > 2:
+            return [self._lined_up(item, f"{field}[{i}]") for i, item in enumerate(items)]
+        rows = arrange(labels, items, self.channels, field, fill={})
+        if len(rows) != len(self.sizes) or any(depth(row) != 1 for row in rows):
+            return rows
+        return [self._row(k, row, f"{field}[{k}]") for k, row in enumerate(rows)]
+
+    def _row(self, k: int, counts: Any, field: str) -> list[Any]:
+        row = list(align(counts, field, self.outputs[k]))
+        return row + [0] * (max(self.sizes) - len(row)) if len(row) == self.sizes[k] else row
 
     def tally(self, sequences: Any, field: str) -> tuple[Array, list[str]]:
         """(K, L) counts from one sequence of symbols for each channel, and any notes on dependence."""
-        sequences = list(sequences) if np.iterable(sequences) else []
+        if is_frame(sequences):
+            sequences = dict(sequences.items())
+        sequences = arrange(*split(sequences), self.channels, field, fill=()) if np.iterable(sequences) else []
         if len(sequences) != len(self.sizes):
             raise InputError(f"{field} must hold {len(self.sizes)} sequences, one for each channel; use [] for none.")
         counts, notes = np.zeros(self.possible.shape), []
         for k, sequence in enumerate(sequences):
-            raw, name = np.asarray(sequence), f"{field}[{k}]"
-            if raw.ndim != 1:
-                raise InputError(f"{name} has shape {raw.shape}. Give a flat sequence of symbols.")
-            symbols = self._symbols(raw, k, name)
+            symbols = self._symbols(sequence, k, f"{field}[{k}]")
             counts[k] = np.bincount(symbols, minlength=max(self.sizes))
-            notes += dependence(symbols, name)
+            notes += dependence(symbols, f"{field}[{k}]")
         return counts, notes
 
-    def _symbols(self, raw: np.ndarray, k: int, field: str) -> np.ndarray:
-        if raw.dtype.kind in "biuf":
-            symbols = np.where((raw >= 0) & (raw < self.sizes[k]) & (np.floor(raw) == raw), raw, -1).astype(np.intp)
-        else:
-            texts, which = np.unique(raw.astype(str), return_inverse=True)
-            symbols = np.array([position(text, self.outputs[k], "z", self.sizes[k]) for text in texts], np.intp)[which]
+    def _symbols(self, sequence: Any, k: int, field: str) -> np.ndarray:
+        """The position of each output in a sequence."""
+        if np.ma.is_masked(sequence):
+            raise InputError(f"{field}[{sequence.mask.argmax()}] is masked. Pass {field}.compressed() to leave it out.")
+        raw = np.asarray(sequence)
+        if raw.ndim != 1:
+            raise InputError(f"{field} has shape {raw.shape}. Give a flat sequence of symbols.")
+        if raw.dtype.kind in "US" and not isinstance(sequence, np.ndarray):
+            raw = np.array(sequence, object)  # or else a NaN among words would become the word "nan"
+        distinct, which = _distinct(raw)
+        symbols = np.array([self.outputs[k].find(label) for label in distinct], np.intp)[which]
         if (bad := (symbols < 0) | ~self.possible[k, symbols]).any():
             i = int(bad.argmax())
-            raise InputError(f"{field}[{i}] is {raw[i : i + 1].tolist()[0]!r}, {self.complaint(k)}")
+            label = raw[i : i + 1].tolist()[0]
+            if is_missing(label):
+                raise InputError(f"{field}[{i}] is missing. Drop the missing samples first, as with dropna().")
+            raise InputError(f"{field}[{i}] is {label!r}, {self.complaint(k)}")
         return symbols
 
     def complaint(self, k: int) -> str:
         """The rest of a message about a symbol that channel k cannot emit."""
-        symbols = [self.outputs[k][z] if self.outputs[k] else str(z) for z in np.flatnonzero(self.possible[k])]
-        return f"which channel {k} cannot emit. Its symbols are {', '.join(symbols[:12])}{', …' * (len(symbols) > 12)}."
+        emitted = np.flatnonzero(self.possible[k])
+        known = listed(self.names.outputs[k][z] for z in emitted)
+        numbers = "" if OUTPUTS.is_named(self.names.outputs[k]) else ", or their positions from 0"
+        return f"which {self.names.channels[k]} cannot emit. Its symbols are {known}{numbers}."
 
 
-def position(text: str, names: tuple[str, ...], prefix: str, count: int) -> int:
-    """The position that a text means, or −1: a given name, a number from 0, or as on screen W1 or z1."""
-    text = text.strip()
-    for known, wanted in ((names, text), ([name.strip().casefold() for name in names], text.casefold())):
-        if wanted in known:
-            return known.index(wanted)
-    screen = text[:1].lower() == prefix
-    try:
-        number = float(text[screen:].replace(",", ".")) - screen
-    except ValueError:
-        return -1
-    if not screen and any(name.lstrip("-").isdigit() for name in names):  # numbers are names here, not positions
-        return names.index(str(int(number))) if number.is_integer() and str(int(number)) in names else -1
-    return int(number) if number.is_integer() and 0 <= number < count else -1
+def _distinct(labels: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    """Some values that include every label, and where each label is among them."""
+    if labels.dtype.kind in "iu" and len(labels) and 0 <= labels.min() <= labels.max() < check.MAX_OUTPUTS:
+        return list(range(int(labels.max()) + 1)), labels  # the usual codes, which need no sorting
+    if labels.dtype.kind == "O":
+        places: dict[Any, int] = {}
+        which = np.array([places.setdefault(label, len(places)) for label in labels], np.intp)
+        return list(places), which
+    values, which = np.unique(labels, return_inverse=True)
+    return list(values), which
 
 
 def dependence(symbols: np.ndarray, where: str) -> list[str]:

@@ -1,16 +1,21 @@
 """What a detector answers."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..model.frames import frame
+from ..model.numeric import Numeric
 from ..model.validation import Array
 from .rules import REJECT
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Decision:
+class Decision(Numeric):
     """A decision for each test sample, with the evidence.
 
     Attributes:
@@ -28,6 +33,18 @@ class Decision:
     fits: np.ndarray
     labels: tuple[Any, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def value(self) -> Any:
+        """`hypothesis`, which is a position and so is its own `lower` and `upper`."""
+        return self.hypothesis
+
+    lower = upper = value
+
+    def table(self) -> "pd.DataFrame":
+        """Each class's statistic and threshold, and whether it fits."""
+        columns = {"statistic": self.statistics, "threshold": self.threshold, "fits": self.fits}
+        return frame(columns, {"label": self.labels})
 
     @property
     def ambiguous(self) -> Any:
@@ -55,9 +72,6 @@ class Decision:
 
     def __int__(self) -> int:
         return int(self.hypothesis)
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.hypothesis, dtype)
 
     def __repr__(self) -> str:
         if np.ndim(self.hypothesis):

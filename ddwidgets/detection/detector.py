@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..model import validation as check
+from ..model.alignment import has_labels, is_frame, is_pandas, named_items
+from ..model.names import HYPOTHESES, name_list, refuse_repeats
 from ..model.validation import Array, InputError
 from . import calibration, rules
 from .counts import DependenceWarning, Network
@@ -18,7 +20,7 @@ class Detector:
     """Decide which class a test sample comes from, knowing the channels and only training data for the classes.
 
     Args:
-        channels: K matrices (M, L_k), as a list or as a dict by name.
+        channels: K matrices (M, L_k), as a list or as a dict by name; or a `Problem`, for its channels and names.
         lam: a fixed threshold, in nats per test sample.
         guarantee: raise `lam` by the paper's c_n / n, so that the true class fails to fit with probability
             at most e^(−n·lam) at every n.
@@ -26,7 +28,8 @@ class Detector:
         rule: "gutman" is the paper's binary test, and the default for two classes. "unnikrishnan" is its test
             with rejection, and the default for more. "gutman-m-ary" is Gutman's own rule, for comparison; it
             is recalled from Gutman (1989), and was not checked against the paper's equation.
-        labels: the classes' names, in order; the first is H1. By default, a table's labels in sorted order.
+        labels: the classes' names, in order; the first is H1. By default, a dict's order, or a table's
+            labels sorted, with numbers by value.
         seed: for the simulation behind `level`.
 
     >>> detector = Detector([np.eye(3)], lam=0.05).fit([[[70, 20, 10]], [[10, 30, 60]]])
@@ -58,6 +61,10 @@ class Detector:
             raise InputError(f"level is {level}. Use 0.0001 to 0.5; for less, use lam with guarantee=True.")
         rules.rule_for(rule, 2)
         self.guarantee, self.seed = bool(guarantee), check.whole_number(seed, "seed", 0, 2**63)
+        if labels is None and HYPOTHESES.is_named(self.network.names.hypotheses):
+            labels = self.network.names.hypotheses
+        if labels is not None:
+            refuse_repeats(name_list(labels, "labels"), "labels")
         self._rule, self._labels = rule, None if labels is None else list(labels)
         self.training: Array | None = None
         self.labels: tuple[Any, ...] = ()
@@ -67,11 +74,12 @@ class Detector:
         """Take the training data. Classes may have different amounts, and channels may have none.
 
         Args:
-            training: counts (m, K, L), or a tidy table as a DataFrame or the path of a CSV file.
+            training: counts (m, K, L), which may be labelled, or a tidy table as a DataFrame or the path of a CSV file.
             sequences: instead, for each class, one sequence of output symbols for each channel.
         """
         labels, notes = self._labels, []
         if _source(training, sequences) == "sequences":
+            sequences, labels = named_items(sequences, "sequences", labels, HYPOTHESES)
             tallies = [self.network.tally(each, f"sequences[{j}]") for j, each in enumerate(sequences)]
             training, notes = [counts for counts, _ in tallies], [note for _, found in tallies for note in found]
         elif is_table(training):
@@ -80,11 +88,14 @@ class Detector:
             training, labels, notes = tables.tally(training, self.network, labels)
             if labels is None:
                 raise InputError("A training table needs a column named label. Add one that names each row's class.")
+        elif has_labels(training):
+            training, labels = named_items(training, "training", labels, HYPOTHESES)
+            training = [self.network.counts(each, f"training[{j}]") for j, each in enumerate(training)]
         counts = self.network.counts(training, "training")
         if counts.ndim != 3 or len(counts) < 2:
             raise InputError(f"training has shape {counts.shape}. Give counts (m, K, L) for at least two classes.")
         check.at_most(len(counts), check.MAX_HYPOTHESES, "training", "classes")
-        labels = labels or [f"H{j + 1}" for j in range(len(counts))]
+        labels = list(labels or HYPOTHESES.defaults(len(counts)))
         if len(labels) != len(counts):
             raise InputError(f"labels has {len(labels)} names for {len(counts)} classes. Give one for each.")
         if not (totals := counts.sum((1, 2))).all():
@@ -151,9 +162,13 @@ def _source(data: Any, sequences: Any) -> str:
 
 
 def is_table(data: Any) -> bool:
-    """A file, or a DataFrame with named columns. One with numbered columns holds counts."""
-    named = any(isinstance(name, str) for name in getattr(data, "columns", ()))
-    return named or isinstance(data, str | bytes | os.PathLike)
+    """Whether data is a file or a tidy pandas object, as opposed to counts with an entry for each output."""
+    if not is_pandas(data):
+        return isinstance(data, str | bytes | os.PathLike)
+    if not is_frame(data):
+        return data.index.nlevels > 1
+    headings = {str(name).strip().casefold() for name in (*data.columns, *data.index.names)}
+    return "symbol" in headings or any(dtype.kind not in "biuf" for dtype in data.dtypes)
 
 
 def _announce(notes: list[str]) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from scipy.special import bdtr
 
-from ..model.batch import stack_channels
 from ..model.problem import Problem
 from ..model.validation import Array
 from .experiment import apportion
@@ -15,10 +14,10 @@ UNLIMITED = 10**7  # the training samples that stand for α = ∞
 
 def draw(problem: Problem, n: int, truth: int, seed: int) -> tuple[Array, Array]:
     """Seeded training and test counts, by inversion, so that they move smoothly as the distributions are dragged."""
-    outputs = (problem.distributions @ stack_channels(problem.channels)).transpose(1, 0, 2)
-    outputs = np.concatenate([outputs, outputs[[truth]]])
+    outputs = problem.output_distributions[[*range(len(problem.hypotheses)), truth]]
     length = max(1, math.ceil(min(problem.alpha * n, UNLIMITED) - 1e-9))
-    left = np.array([*[apportion(length, problem.b)] * (len(outputs) - 1), apportion(n, problem.a)])
+    trained = apportion(length, problem.b, problem.channel_names)
+    left = np.array([*[trained] * len(problem.hypotheses), apportion(n, problem.a, problem.channel_names)])
     counts, levels = np.zeros(outputs.shape), np.random.default_rng(seed).random(outputs.shape)
     tails = np.cumsum(outputs[..., ::-1], -1)[..., ::-1]
     for z in range(outputs.shape[-1]):

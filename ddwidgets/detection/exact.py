@@ -37,7 +37,8 @@ def exact_errors(problem: Problem, n: int, *, rule: str | None = None, guarantee
     m = len(logs)
     error = logsumexp(np.where(np.eye(m), -np.inf, logs[:, :m]), 1).clip(max=0)
     rejection = logs[:, rules.REJECT].clip(max=0)
-    return Errors(experiment.n, Probability(error, error, error), Probability(rejection, rejection, rejection))
+    wrong, rejected = (Probability(log, log, log) for log in (error, rejection))
+    return Errors(experiment.n, problem.hypotheses, wrong, rejected)
 
 
 def effort(experiment: Experiment) -> float:

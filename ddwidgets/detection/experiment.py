@@ -1,27 +1,34 @@
 """A problem at a finite number of samples, and the form of its error probabilities."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..model import validation as check
-from ..model.batch import Batch, stack_channels
-from ..model.problem import Problem
+from ..model.frames import frame
+from ..model.names import ranks
+from ..model.numeric import Numeric
+from ..model.problem import Problem, require_problem
 from ..model.validation import Array, InputError
 from . import rules
 from .statistics import misfit, statistics
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_N = 10**7
 MAX_TRAINING = 10**10
 
 
-def apportion(total: int, shares: Array) -> np.ndarray:
-    """Whole numbers that sum to `total`, as near to the shares as can be."""
+def apportion(total: int, shares: Array, names: Sequence[str] | None = None) -> np.ndarray:
+    """Whole numbers that sum to `total`, as near to the shares as can be. Ties go by name, or else by position."""
     exact = total * np.asarray(shares)
     sizes = np.floor(exact + 1e-9).astype(int)
-    sizes[np.argsort(sizes - exact, kind="stable")[: total - sizes.sum()]] += 1
+    ties = np.arange(len(sizes)) if names is None else ranks(names)
+    sizes[np.lexsort((ties, (sizes - exact).round(9)))[: total - sizes.sum()]] += 1
     return sizes
 
 
@@ -32,23 +39,27 @@ class Experiment:
     problem: Problem  # with the proportions, α and λ that the rounded sizes and the threshold really have
     n: int
     rule: str
-    channels: Array  # (K, M, L)
     sizes: np.ndarray  # (sequences, K): the test sequence, then each class's training sequence
 
     @classmethod
     def of(cls, problem: Problem, n: int, rule: str | None = None, guarantee: bool = False) -> "Experiment":
         """Round a problem to whole samples."""
-        m, n = Batch.of(problem, {}).hypotheses, check.whole_number(n, "n", 1, MAX_N)
-        sizes, changes = apportion(n, problem.a)[None], {}
+        m, n = len(require_problem(problem).hypotheses), check.whole_number(n, "n", 1, MAX_N)
+        sizes, changes = apportion(n, problem.a, problem.channel_names)[None], {}
         if problem.alpha < np.inf:
             if (length := math.ceil(problem.alpha * n - 1e-9)) > MAX_TRAINING:
                 raise InputError(f"alpha × n is {length:.3g}, and the limit is {MAX_TRAINING:.0e}. Use alpha=np.inf.")
-            sizes = np.vstack([sizes, *[apportion(length, problem.b)] * m])
+            sizes = np.vstack([sizes, *[apportion(length, problem.b, problem.channel_names)] * m])
             changes = {"alpha": length / n, "b": sizes[1] / length if length else problem.b}
         outputs = np.array([channel.shape[1] for channel in problem.channels])
         lam = problem.lam + guarantee * rules.correction(outputs, sizes[0], sizes[1:]) / n
         rounded = problem.replace(a=sizes[0] / n, lam=lam, **changes)
-        return cls(rounded, n, rules.rule_for(rule, m), stack_channels(problem.channels), sizes)
+        return cls(rounded, n, rules.rule_for(rule, m), sizes)
+
+    @property
+    def channels(self) -> Array:
+        """(K, M, L)."""
+        return self.problem.channel_stack
 
     @property
     def threshold(self) -> float:
@@ -57,8 +68,7 @@ class Experiment:
 
     def truth(self, j: int) -> Array:
         """The output distributions (sequences, K, L) when hypothesis j is true."""
-        outputs = (self.problem.distributions @ self.channels).transpose(1, 0, 2)
-        return outputs[[j, *range(len(self.sizes) - 1)]]
+        return self.problem.output_distributions[[j, *range(len(self.sizes) - 1)]]
 
     def statistics(self, counts: Array) -> Array:
         """Whole-sample statistics of (..., sequences, K, L) counts: as many as the rule reads."""
@@ -70,7 +80,7 @@ class Experiment:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Probability:
+class Probability(Numeric):
     """Probabilities with a 95% confidence interval, which is a point for exact ones.
 
     They are kept as natural logarithms, since they may be far below the smallest float.
@@ -98,9 +108,6 @@ class Probability:
     def __getitem__(self, index: Any) -> "Probability":
         return Probability(self.log[index], self.log_lower[index], self.log_upper[index])
 
-    def __float__(self) -> float:
-        return float(self.value)
-
     def __repr__(self) -> str:
         if np.ndim(self.log):
             return f"[{', '.join(repr(self[j]) for j in range(len(self.log)))}]"
@@ -122,19 +129,43 @@ def scientific(log: float, digits: int = 2) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Errors:
+class Errors(Numeric):
     """What a test does with n samples.
 
     Attributes:
-        error: (m,), the chance of naming a wrong class, under each true one.
+        error: (m,), the chance of naming a wrong class, under each true one. `value`, `lower` and
+            `upper` are its own.
         rejection: (m,), the chance of naming none.
         samples: the number of simulated experiments; 0 if the result is exact.
     """
 
     n: int
+    hypotheses: tuple[str, ...]
     error: Probability
     rejection: Probability
     samples: int = 0
+
+    @property
+    def value(self) -> Array:
+        """The chance of an error under each hypothesis."""
+        return self.error.value
+
+    @property
+    def lower(self) -> Array:
+        """The lower ends of its intervals."""
+        return self.error.lower
+
+    @property
+    def upper(self) -> Array:
+        """The upper ends of its intervals."""
+        return self.error.upper
+
+    def table(self) -> "pd.DataFrame":
+        """Both probabilities and their intervals, under each hypothesis."""
+        columns: dict[str, Array] = {}
+        for name, chance in (("error", self.error), ("rejection", self.rejection)):
+            columns |= {name: chance.value, f"{name} lower": chance.lower, f"{name} upper": chance.upper}
+        return frame(columns, {"hypothesis": self.hypotheses})
 
     @property
     def type_one(self) -> Probability:

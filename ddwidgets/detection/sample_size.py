@@ -10,6 +10,7 @@ import numpy as np
 from ..exponents.binary import f_alpha
 from ..exponents.sweep import binary_batch
 from ..model import validation as check
+from ..model.numeric import Numeric
 from ..model.problem import Problem
 from ..model.validation import InputError
 from .exact import effort, exact_errors
@@ -19,7 +20,7 @@ from .sampling import Event, sampled_errors
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SampleSize:
+class SampleSize(Numeric):
     """`n` test samples and the threshold `lam` meet the targets, with these `errors`.
 
     `exponent_n` is the cruder answer from e^(−nλ) and e^(−n f_α) alone.
@@ -29,6 +30,16 @@ class SampleSize:
     lam: float
     errors: Errors
     exponent_n: int
+
+    @property
+    def value(self) -> int:
+        """n, which is a count and so is its own `lower` and `upper`."""
+        return self.n
+
+    lower = upper = value
+
+    def __index__(self) -> int:
+        return self.n
 
     def __repr__(self) -> str:
         return f"<SampleSize: n={self.n} with lam={self.lam:.3g}; the exponents alone say n={self.exponent_n}>"

@@ -146,7 +146,7 @@ def sampled_errors(
             if not all(event.draws or event.ceiling == -np.inf for event in wanted):
                 raise
     error, rejection = (Probability(*np.array([e.estimate() for e in wanted[i::2]]).T) for i in (0, 1))
-    return Errors(experiment.n, error, rejection, sum(event.draws for event in wanted))
+    return Errors(experiment.n, problem.hypotheses, error, rejection, sum(event.draws for event in wanted))
 
 
 def events(experiment: Experiment, rng: np.random.Generator, rays: int) -> list[Event]:

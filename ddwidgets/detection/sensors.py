@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ..model import validation as check
+from ..model.names import name_of, ranks
 from ..model.problem import Problem
 from ..model.sensors import cells, threshold_list
 from ..model.validation import Array, InputError
+from .classes import classify
 from .detector import Detector
 from .experiment import apportion
 
@@ -36,7 +38,7 @@ class Sensors:
 
     def detector(self, lam: float | None = None, **options: Any) -> Detector:
         """A `Detector` fitted to the training counts."""
-        return Detector(self.problem.channels, lam, labels=self.labels, **options).fit(self.training)
+        return Detector(self.problem, lam, labels=self.labels, **options).fit(self.training)
 
     def counts(self, rows: pd.DataFrame, size: int | None = None) -> Array:
         """Test counts (K, L) of some rows, each through one channel, in the shares a.
@@ -44,10 +46,10 @@ class Sensors:
         With `size`, counts (samples, K, L) of consecutive samples of that many rows; spare rows are left out.
         """
         if size is None:
-            return _tally(_outputs(rows, self.columns, self.thresholds)[None], self.problem.a, self.thresholds)[0]
+            return _tally(_outputs(rows, self.columns, self.thresholds)[None], self.problem.a, self.problem)[0]
         size = check.whole_number(size, "size", 1, len(rows))
         outputs = _outputs(rows.iloc[: len(rows) // size * size], self.columns, self.thresholds)
-        return _tally(outputs.reshape(-1, size, len(self.columns)), self.problem.a, self.thresholds)
+        return _tally(outputs.reshape(-1, size, len(self.columns)), self.problem.a, self.problem)
 
     def __repr__(self) -> str:
         pairs = zip(self.columns, self.thresholds, strict=True)
@@ -66,7 +68,7 @@ def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: An
         label: the column that names each row's class.
         quantizers: a dict, or a list of pairs, from a column to a number of levels (cut at quantiles) or to a
             list of thresholds. Each pair is one channel.
-        labels: the classes in order; the first is H1. Default: sorted.
+        labels: the classes in order; the first is H1. Default: sorted, with numbers by value.
 
     >>> rows = pd.DataFrame({"heat": [1, 2, 3, 4, 5, 6, 7, 8], "state": ["ok"] * 4 + ["worn"] * 4})
     >>> from_readings(rows, "state", {"heat": 2})
@@ -78,13 +80,10 @@ def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: An
     if not pairs or any(not isinstance(pair, tuple | list) or len(pair) != 2 for pair in pairs):
         raise InputError('quantizers must pair each column with its levels or thresholds, as in {"heat": 4}.')
     columns, thresholds = tuple(column for column, _ in pairs), tuple(_thresholds(rows, *pair) for pair in pairs)
-    labels = tuple(
-        rows[label].astype("category").cat.remove_unused_categories().cat.categories if labels is None else labels
-    )
+    labels, classes = classify(rows[label], labels, f"the column {label!r}")
     check.at_most(len(labels), check.MAX_HYPOTHESES, f"The column {label!r}", "classes")
-    classes = pd.Index(labels).get_indexer(pd.Index(rows[label]))
     if (classes < 0).any():
-        raise InputError(f"In row {rows.index[classes.argmin()]}, {label} is missing or not among {list(labels)}.")
+        raise InputError(f"In row {rows.index[int(classes.argmin())]}, {label} is missing or not among {list(labels)}.")
     if not (sizes := np.bincount(classes, minlength=len(labels))).all():
         raise InputError(f"No row has the label {labels[sizes.argmin()]!r}. Remove it from labels.")
 
@@ -100,18 +99,33 @@ def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: An
     symbols = (
         grids[0][2] if len(read) == 1 else ["·".join(str(i + 1) for i in at) for at in product(*map(range, shape))]
     )
-    problem = Problem(table, channels, **{"symbols": symbols} | fields)
+    names = {
+        "symbols": symbols,
+        "hypotheses": labels,
+        "channel_names": _channel_names(columns),
+        "output_names": [cells([cuts])[2] for cuts in thresholds],
+    }
+    problem = Problem(table, channels, **names | fields)
     outputs = _outputs(rows, columns, thresholds)
-    training = np.concatenate([_tally(outputs[classes == j][None], problem.b, thresholds) for j in range(len(labels))])
-    return Sensors(columns, thresholds, labels, problem, check.frozen(training))
+    training = np.concatenate([_tally(outputs[classes == j][None], problem.b, problem) for j in range(len(labels))])
+    return Sensors(columns, thresholds, tuple(labels), problem, check.frozen(training))
+
+
+def _channel_names(columns: tuple[Any, ...]) -> list[str]:
+    """Each channel is named after its column, with a number if that column has several."""
+    return [
+        name_of(column) + (f" {columns[: k + 1].count(column)}" if columns.count(column) > 1 else "")
+        for k, column in enumerate(columns)
+    ]
 
 
 def _readings(rows: pd.DataFrame, column: Any) -> Array:
     if column not in rows:
         raise InputError(f"rows has no column {column!r}. Use one of: {', '.join(map(str, rows.columns[:20]))}.")
     values = pd.to_numeric(rows[column], errors="coerce").to_numpy(float, na_value=np.nan)
-    if not np.isfinite(values).all():
-        i = int(np.isfinite(values).argmin())
+    usable = np.isfinite(values) & rows[column].notna().to_numpy()  # as a number, NaT is the least integer
+    if not usable.all():
+        i = int(usable.argmin())
         raise InputError(f"In row {rows.index[i]}, {column} is {rows[column].iloc[i]}. Give a number, or drop the row.")
     return values
 
@@ -134,11 +148,12 @@ def _outputs(rows: pd.DataFrame, columns: Any, thresholds: Any) -> np.ndarray:
     return np.column_stack([np.searchsorted(cuts, _readings(rows, column)) for column, cuts in pairs])
 
 
-def _tally(outputs: np.ndarray, shares: Array, thresholds: tuple[Array, ...]) -> Array:
+def _tally(outputs: np.ndarray, shares: Array, problem: Problem) -> Array:
     """Counts (samples, K, L) of (samples, rows, K) outputs. The channels take turns, so that a drift hits all alike."""
     samples, size, count = outputs.shape
-    sizes, width = apportion(size, shares), max(map(len, thresholds)) + 1
+    sizes, width = apportion(size, shares, problem.channel_names), problem.channel_stack.shape[-1]
     turns = np.concatenate([(np.arange(n) + 0.5) / n for n in sizes if n] or [np.empty(0)])
-    channel = np.repeat(np.arange(count), sizes)[np.argsort(turns, kind="stable")]
+    channel = np.repeat(np.arange(count), sizes)
+    channel = channel[np.lexsort((ranks(problem.channel_names)[channel], turns))]
     places = (np.arange(samples)[:, None] * count + channel) * width + outputs[:, np.arange(size), channel]
     return np.bincount(places.ravel(), minlength=samples * count * width).reshape(samples, count, width).astype(float)

@@ -12,18 +12,25 @@ import numpy as np
 import pandas as pd
 
 from ..model import validation as check
+from ..model.names import CHANNELS, listed, name_of
+from ..model.parsing import is_number
 from ..model.validation import Array, InputError
-from .counts import Network, dependence, position
+from .classes import classify
+from .counts import Network, dependence
 
 COLUMNS = ("label", "channel", "symbol", "count")
 HEADER = re.compile(r"""(?:^|([,;\t|]))[ "']*symbol[ "']*(?:([,;\t|])|$)""", re.IGNORECASE)
 MAX_CELLS = 20_000_000
+SNIFFED = 100  # distinct values that settle whether a column holds numbers
 
 
 def read(source: Any) -> tuple[pd.DataFrame, str]:
     """A DataFrame, a path or a CSV's bytes as a DataFrame, and what its index counts: rows, or a file's lines."""
+    if isinstance(source, pd.Series):  # as groupby(...).size() gives
+        source = source.to_frame("count")
     if isinstance(source, pd.DataFrame):
-        return source, "row"
+        levels = [name for name in source.index.names if _heading(name) in COLUMNS and name not in source.columns]
+        return source.reset_index(levels) if levels else source, "row"
     raw = io.BytesIO(source) if isinstance(source, bytes) else open(os.fspath(source), "rb")  # noqa: SIM115
     try:
         with io.TextIOWrapper(raw, encoding="utf-8-sig") as file:
@@ -50,23 +57,19 @@ def read(source: Any) -> tuple[pd.DataFrame, str]:
 def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, list[Any] | None, list[str]]:
     """Counts (labels, K, L), the labels in order (None if the table has no such column), and notes."""
     frame, unit = read(source)
-    headings = [str(name).strip(" \xa0'").lower() for name in frame.columns]
-    needed = ["symbol", *["channel"] * (len(network.sizes) > 1)]
-    for name in COLUMNS:
-        if headings.count(name) > 1 or (name in needed and name not in headings):
-            raise InputError(f"The table needs exactly one column named {name}, and has {headings}. Rename one.")
-    if "count" not in headings and (alike := {"counts", "n", "freq", "frequency", "weight"} & set(headings)):
-        raise InputError(f"The table has a column {alike.pop()!r}. Rename it count if it holds counts, or drop it.")
+    headings = _headings(frame, needed=["symbol", *["channel"] * (len(network.sizes) > 1)])
     columns = {name: _codes(frame.iloc[:, headings.index(name)]) for name in COLUMNS if name in headings}
-    filled = np.any([np.array([text != "" for text in texts])[codes] for codes, texts, _ in columns.values()], 0)
+    filled = np.any([np.array([text != "" for text in texts])[codes] for codes, texts in columns.values()], 0)
+    if unit == "row":  # a file's blank line is nothing, but a DataFrame's row of NaN is a missing sample
+        filled = np.ones(len(frame), bool)
     if not np.any(filled):
         raise InputError("The table has no rows. Add one for each sample, or for each count.")
     rows = frame.index[filled]
-    columns = {name: (codes[filled], *rest) for name, (codes, *rest) in columns.items()}  # type: ignore[misc]
+    columns = {name: (codes[filled], texts) for name, (codes, texts) in columns.items()}
 
     def require(good: np.ndarray, name: str, cause: Callable[[int], str]) -> None:
         if not good.all():
-            i, (codes, texts, _) = int(np.argmin(good)), columns[name]
+            i, (codes, texts) = int(np.argmin(good)), columns[name]
             what = repr(texts[codes[i]]) if texts[codes[i]] else "empty"
             raise InputError(f"In {unit} {rows[i]} of the table, {name} is {what}, {cause(i)}")
 
@@ -76,13 +79,13 @@ def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, lis
         return np.array([meaning(text) for text in columns[name][1]], np.int64)[columns[name][0]]
 
     count = len(network.sizes)
-    channel = decode("channel", lambda text: position(text, network.names, "w", count), 0)
-    known = ", ".join(network.names) or f"0 to {count - 1}, or W1 to W{count}"
+    channel = decode("channel", network.channels.find, 0)
+    known = listed(network.names.channels) + ("" if CHANNELS.is_named(network.names.channels) else ", or 0, 1, …")
     require(channel >= 0, "channel", lambda _: f"which is not a channel. Use {known}.")
-    codes, texts, _ = columns["symbol"]
+    codes, texts = columns["symbol"]
     if len(texts) > 20 * check.MAX_OUTPUTS:
         raise InputError("The symbol column has thousands of values. For raw readings, use from_readings.")
-    meanings = [[position(text, network.outputs[k], "z", network.sizes[k]) for text in texts] for k in range(count)]
+    meanings = [[outputs.find(text) for text in texts] for outputs in network.outputs]
     symbol = np.array(meanings, np.int64)[channel, codes]
     weight = decode("count", _whole, 1)
     require(weight != -2, "count", lambda _: "which could have decimals or thousands. Write it with digits only.")
@@ -92,43 +95,45 @@ def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, lis
     require(emitted | ((weight == 0) & ~blank), "symbol", lambda i: network.complaint(channel[i]))
 
     if "label" in columns:
-        codes, texts, values = columns["label"]
-        if labels is None:
-            present = {_plain(texts[c]): values[c] for c in np.unique(codes) if texts[c]}
-            ordered = getattr(frame.iloc[:, headings.index("label")].dtype, "ordered", False)
-            labels = [present[text] for text in (present if ordered else sorted(present, key=_natural))]
-            if len({text.casefold().strip(" .,;:*_\0") for text in present}) < len(present):
-                raise InputError(f"Among {sorted(present)}, two labels differ only in case or a stray mark. Mend one.")
-        places = {_plain(unicodedata.normalize("NFKC", str(label))): j for j, label in enumerate(labels)}
-        label = decode("label", lambda text: places.get(_plain(text), -1), 0)
-        require(label >= 0, "label", lambda _: f"which is not one of the classes {list(places)[:12]}. Name one.")
+        labels, label = classify(frame.iloc[:, headings.index("label")][filled], labels, "the column label")
+        require(label >= 0, "label", lambda _: f"which is not a class. Name one, such as {listed(labels or [1])}.")
     else:
         labels, label = None, np.zeros(len(rows), np.int64)
     shape = (len(labels or [0]), *network.possible.shape)
     check.at_most(int(np.prod(shape)), MAX_CELLS, "The table", "counts (labels × K × L)")
     group = label * count + channel
     counts = np.bincount(group * shape[2] + symbol.clip(0), weight, np.prod(shape)).astype(float).reshape(shape)
-    return counts, labels, [] if "count" in columns else _notes(group, symbol, labels, count)
+    return counts, labels, [] if "count" in columns else _notes(group, symbol, labels, network.names.channels)
 
 
-def _codes(column: pd.Series) -> tuple[np.ndarray, list[str], list[Any]]:
-    """Each row's code, and for each code its trimmed text and its value. Missing cells have the text ""."""
+def _heading(name: object) -> str:
+    return str(name).strip(" \xa0'").lower()
+
+
+def _headings(frame: pd.DataFrame, needed: list[str]) -> list[str]:
+    """The columns' names, once it is sure that none is missing or repeated, and that no number would be ignored."""
+    headings = [_heading(name) for name in frame.columns]
+    for name in COLUMNS:
+        if headings.count(name) > 1 or (name in needed and name not in headings):
+            raise InputError(f"The table needs exactly one column named {name}, and has {headings}. Rename one.")
+    for position, name in enumerate(headings):
+        if name in COLUMNS:
+            continue
+        codes, texts = _codes(frame.iloc[:, position])
+        present = [texts[code] for code in pd.unique(codes)[:SNIFFED] if texts[code]]
+        is_numeric = 2 * sum(_whole(text) != -1 or is_number(text) for text in present) > len(present)
+        is_saved_index = position == 0 and name in ("", "unnamed: 0")
+        if is_numeric and not is_saved_index:
+            mend = "Drop it, since count holds the counts" if "count" in headings else "Rename it count, or drop it"
+            raise InputError(f"The table has a column {name!r} of numbers that would be ignored. {mend}.")
+    return headings
+
+
+def _codes(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's code, and for each code its trimmed text. Missing cells have the text ""."""
     categories = column.astype("category").cat
-    values = [
-        unicodedata.normalize("NFKC", value).strip() if isinstance(value, str) else value
-        for value in categories.categories.tolist()
-    ]
-    return categories.codes.to_numpy(), [*map(str, values), ""], [*values, None]
-
-
-def _plain(text: str) -> str:
-    """A label's text, where 1.0 is 1."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text.strip())
-
-
-def _natural(text: str) -> list[Any]:
-    """A key that sorts class 2 before class 10."""
-    return [int(part) if i % 2 else part.casefold() for i, part in enumerate(re.split(r"(\d+)", text))]
+    texts = [unicodedata.normalize("NFKC", name_of(value)).strip() for value in categories.categories.tolist()]
+    return categories.codes.to_numpy(), [*texts, ""]
 
 
 def _whole(text: str) -> int:
@@ -144,12 +149,12 @@ def _whole(text: str) -> int:
     return int(value) if value.is_integer() and 0 <= value < 1e15 else -1
 
 
-def _notes(group: np.ndarray, symbol: np.ndarray, labels: list[Any] | None, count: int) -> list[str]:
+def _notes(group: np.ndarray, symbol: np.ndarray, labels: list[Any] | None, channels: tuple[str, ...]) -> list[str]:
     """Notes on dependence within each label and channel, unless the rows were sorted and order means nothing."""
     order = np.argsort(group.astype(np.min_scalar_type(group.max())), kind="stable")
     notes = []
     for number, sequence in enumerate(np.split(symbol[order], np.cumsum(np.bincount(group))[:-1])):
         if len(sequence) and np.count_nonzero(np.diff(sequence)) >= np.count_nonzero(np.bincount(sequence)):
-            j, k = divmod(number, count)
-            notes += dependence(sequence, f"channel {k}" + (f" of label {labels[j]!r}" if labels else ""))
+            j, k = divmod(number, len(channels))
+            notes += dependence(sequence, f"channel {channels[k]}" + (f" of label {labels[j]!r}" if labels else ""))
     return notes

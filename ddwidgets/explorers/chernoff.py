@@ -41,5 +41,7 @@ class ChernoffExplorer(Explorer):
         result = self.result
         figures = [Figure("Bayes", unit.show(result.value, 6), "accent", accuracy(result.lower, result.upper, unit))]
         for name, limit in zip(("Chernoff", "Stein"), chernoff.limits(self.problem), strict=True):
-            figures.append(Figure(name, unit.show(limit.value, 4), small=f"on W{limit.channel + 1}"))
+            figures.append(
+                Figure(name, unit.show(limit.value, 4), small=f"on {self.problem.channel_names[limit.channel]}")
+            )
         return figures, chernoff.meaning(self.problem, result, unit)

@@ -64,8 +64,8 @@ class DistributionsPage(Composite):
         surplus, self.sliders = self.sliders[m:], self.sliders[:m]
         self._stack.children = tuple(self.sliders)
         close_all(surplus)
-        for slider, distribution in zip(self.sliders, problem.distributions, strict=True):
-            slider.value, slider.labels = distribution, problem.symbols
+        for slider, distribution, name in zip(self.sliders, problem.distributions, problem.hypotheses, strict=True):
+            slider.value, slider.labels, slider.description = distribution, problem.symbols, name
         ends = (symbols >= MAX_BARS, symbols <= 2, m >= self._explorer.HYPOTHESES, m <= 2)
         for control, at_end in zip(self.buttons.values(), ends, strict=True):
             control.disabled = at_end
@@ -94,7 +94,7 @@ class ChannelsPage(Composite):
         """Display a problem."""
         count = len(problem.channels)
         self._index = min(self._index, count - 1)
-        choose(self.menu, [f"W{k + 1}" for k in range(count)], self._index)
+        choose(self.menu, problem.channel_names, self._index)
         self.editor.value, self.editor.labels = problem.channels[self._index], problem.symbols
         self.buttons["add"].disabled, self.buttons["remove"].disabled = count >= MAX_SHARES, count == 1
 

@@ -28,7 +28,13 @@ from .stage import MAIN_HEIGHT, PlotView, View, main
 
 def types_view(explorer: "DetectorExplorer") -> View:
     """The observed types."""
-    return PlotView(lambda problem, *_: detector.observed_types(problem, *explorer.counts()), MAIN_HEIGHT, explorer)
+    return PlotView(
+        lambda problem, decision, _: detector.observed_types(
+            problem, *explorer.counts(), tuple(map(str, decision.labels))
+        ),
+        MAIN_HEIGHT,
+        explorer,
+    )
 
 
 class DetectorExplorer(SizedExplorer):
@@ -109,13 +115,17 @@ class DetectorExplorer(SizedExplorer):
 
     def solve(self, problem: Problem) -> Decision:
         training, test = self.counts()
-        return Detector(problem.channels, problem.lam, labels=self._own.get("labels")).fit(training).decide(test)
+        return Detector(problem, problem.lam, labels=self._own.get("labels")).fit(training).decide(test)
 
     def describe(self, unit: Unit) -> tuple[list[Figure], str]:
         decision, (training, test) = self.result, self.counts()
         chosen = int(decision)
-        name = "reject" if chosen == rules.REJECT else f"H{chosen + 1}"
-        source = f"drawn from H{self._truth + 1}" if test.tobytes() == self._drawn()[1].tobytes() else "of your own"
+        name = "reject" if chosen == rules.REJECT else str(decision.label)
+        source = (
+            f"drawn from {self.problem.hypotheses[self._truth]}"
+            if test.tobytes() == self._drawn()[1].tobytes()
+            else "of your own"
+        )
         sentence = f"{test.sum():,.0f} test samples {source}, and {training.sum():,.0f} for training: "
         notes = self._own.get("training notes", []) + self._own.get("test notes", [])
         figure = Figure("Decision", name, "muted" if chosen == rules.REJECT else hypothesis(chosen))
@@ -142,7 +152,7 @@ class DetectorExplorer(SizedExplorer):
     def show_controls(self, unit: Unit) -> None:
         super().show_controls(unit)
         with self.quiet():
-            choose(self.source, [f"H{j + 1}" for j in range(len(self.problem.distributions))], self._truth)
+            choose(self.source, self.problem.hypotheses, self._truth)
         reveal(self.forgetting, self._own)
 
     @traitlets.validate("problem")
@@ -150,7 +160,7 @@ class DetectorExplorer(SizedExplorer):
         problem = self.admit(proposal.value)
         try:
             for name in {"training", "test"} & self._own.keys():
-                Network.of(problem.channels).counts(self._own[name], name)
+                Network.of(problem).counts(self._own[name], name)
         except InputError as error:
             raise InputError(f"Your data does not suit these channels: {error} Or press Clear first.") from None
         return problem
@@ -177,11 +187,11 @@ class DetectorExplorer(SizedExplorer):
 
     def _read(self, problem: Problem, training: Any, test: Any) -> dict[str, Any]:
         """The user's data after adding these, checked."""
-        own, network = dict(self._own), Network.of(problem.channels)
+        own, network = dict(self._own), Network.of(problem)
         if training is not None:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", DependenceWarning)  # the readout says it
-                fitted = Detector(problem.channels, 0).fit(training)
+                fitted = Detector(problem, 0).fit(training)
             if len(fitted.labels) > MAX_HYPOTHESES:
                 raise InputError(f"training has {len(fitted.labels)} classes, and the limit here is {MAX_HYPOTHESES}.")
             own |= {"training": fitted.training, "labels": fitted.labels, "training notes": list(fitted.notes)}

@@ -74,6 +74,8 @@ class Proportions(View):
             if name != "ab" and (count > 3 or count != len(self.maps[name].value)) and self._moved(name, value):
                 self.maps[name].function = None  # it belongs to the old problem, and the slice has changed
             self.maps[name].value = value
+            if name != "ab":
+                self.maps[name].labels = problem.channel_names
         self._pair.children = tuple(self.maps[name] for name in self._shown)
         reveal(self._note, count == 1)
 

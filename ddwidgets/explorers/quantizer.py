@@ -8,6 +8,8 @@ from scipy import stats
 
 from ..exponents.binary import bayes_exponent, f_alpha
 from ..exponents.results import Exponent
+from ..model.alignment import split
+from ..model.densities import Density
 from ..model.presets import Preset, menu
 from ..model.problem import Problem
 from ..model.readings import Readings
@@ -63,7 +65,7 @@ class Thresholds(View):
     def follow(self, problem: Problem) -> None:
         explorer, slider = self._explorer, self.slider
         readings, thresholds = explorer.readings, explorer.thresholds
-        choose(self.menu, [f"W{k + 1}" for k in range(len(problem.channels))], explorer.channel)
+        choose(self.menu, problem.channel_names, explorer.channel)
         reveal(self.menu, len(problem.channels) > 1)
         slider.backdrop, slider.stops = quantizer.backdrop(readings), None if readings.densities else readings.edges
         slider.value = thresholds
@@ -139,12 +141,12 @@ class QuantizerExplorer(Explorer):
 
     def __init__(self, problem: Problem | None = None, *, densities: Any = None, **options: Any) -> None:
         self.channel = self.moving = 0  # the channel whose thresholds are shown, and the one that moved last
-        self._known = [pair for _, _, pair, _ in SENSORS.values()]
+        self._known = [Density.each(pair) for _, _, pair, _ in SENSORS.values()]
         self._readings: Readings | None = None
         if densities is not None:
             self.admit(sensor_problem(densities, [[0]]))
-            self._known.insert(0, tuple(densities))
-            middle = float(f"{np.mean([density.median() for density in densities]):.4g}")
+            self._known.insert(0, Density.each(split(densities)[1]))
+            middle = float(f"{np.mean([density.median for density in self._known[0]]):.4g}")
             problem = self.admit(sensor_problem(densities, [[middle]]) if problem is None else problem)
             if Readings.of(problem, self._known[:1]).densities is None:
                 raise InputError("problem was not cut from these densities. Build it with sensor_problem.")

@@ -63,7 +63,12 @@ class Regions(View):
         reveal(self._note, not len(self._channels))
         reveal(self.menu, len(self._channels) > 1)
         if len(self._channels):
-            choose(self.menu, [f"W{k + 1}" for k in self._channels], min(self.menu.index or 0, len(self._channels) - 1))
+            choose(
+                self.menu,
+                [problem.channel_names[k] for k in self._channels],
+                min(self.menu.index or 0, len(self._channels) - 1),
+            )
+            self.simplex.labels = problem.output_names[self._channel]
             self.simplex.value = shares(self._explorer.counts()[1][self._channel, :3])
 
     def update(self) -> None:

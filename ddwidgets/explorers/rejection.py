@@ -47,7 +47,7 @@ class RejectionMap(Proportions):
     def follow(self, problem: Problem) -> None:
         m = len(problem.distributions)
         index = self.menu.index if self.menu.index and self.menu.index <= m else 0
-        choose(self.menu, ["the smallest exponent", *(f"the exponent of H{j + 1}" for j in range(m))], index)
+        choose(self.menu, ["the smallest exponent", *(f"the exponent of {name}" for name in problem.hypotheses)], index)
         self.quantity, self.cost = Chosen(index - 1 if index else None), m**2 * (m - 1)
         super().follow(problem)
 
@@ -85,8 +85,14 @@ class RejectionExplorer(Explorer):
     def describe(self, unit: Unit) -> tuple[list[Figure], str]:
         figures = []
         for j, (value, pair) in enumerate(zip(self.result.value, self.result.pair, strict=True)):
-            binding = f"H{pair[0] + 1}–H{pair[1] + 1}" if value < np.inf and len(self.result.value) > 2 else ""
-            figures.append(Figure(f"E_{j + 1}", unit.show(value, 4), hypothesis(j), binding))
+            binding = (
+                "–".join(self.problem.hypotheses[i] for i in pair)
+                if value < np.inf and len(self.result.value) > 2
+                else ""
+            )
+            figures.append(
+                Figure(rejection.exponent_name(self.problem.hypotheses, j), unit.show(value, 4), hypothesis(j), binding)
+            )
         if len(figures) == 2:
             figures.append(Figure("f_α", unit.show(float(f_alpha(self.problem)), 4), "accent"))
         figures.append(Figure(unit.name, ""))

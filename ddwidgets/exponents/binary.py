@@ -85,4 +85,5 @@ def _exponent(
         multiplier = np.where(found.value > 0, found.multipliers[1], 0)
         return found.value, found.lower, found.upper, found.types[0], training, candidate, multiplier
 
-    return Exponent(name, *sweep(binary_batch(name, problem, overrides), work))
+    batch = binary_batch(name, problem, overrides)
+    return Exponent(name, batch.names, *sweep(batch, work))

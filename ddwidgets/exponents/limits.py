@@ -48,7 +48,8 @@ def chernoff_limit(problem: Problem, *, backend: Backend = "newton", **overrides
         found = chernoff_solution(p.reshape(-1, p.shape[-1]), q.reshape(-1, p.shape[-1]), backend)
         return _best(*(x.reshape(p.shape[:2]) for x in found[:3]))
 
-    return Limit("chernoff_limit", *sweep(binary_batch("chernoff_limit", problem, overrides), work))
+    batch = binary_batch("chernoff_limit", problem, overrides)
+    return Limit("chernoff_limit", batch.names, *sweep(batch, work))
 
 
 def stein_limit(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Limit:
@@ -65,7 +66,8 @@ def stein_limit(problem: Problem, *, backend: Backend = "newton", **overrides: A
         values[values < 1e-28] = 0  # outputs that differ by rounding only
         return _best(values, values, values)
 
-    return Limit("stein_limit", *sweep(binary_batch("stein_limit", problem, overrides), work))
+    batch = binary_batch("stein_limit", problem, overrides)
+    return Limit("stein_limit", batch.names, *sweep(batch, work))
 
 
 def _outputs(chunk: Chunk) -> Array:

@@ -37,7 +37,7 @@ def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **over
         fields = (found.value, found.lower, found.upper, pairs[winners].T, found.types[0], found.types[1:])
         return [np.moveaxis(x.reshape(*x.shape[:-1], -1, m), -1, 0) for x in fields]
 
-    return Rejection("rejection_exponents", *sweep(batch, work, effort=2 * m * len(pairs)))
+    return Rejection("rejection_exponents", batch.names, *sweep(batch, work, effort=2 * m * len(pairs)))
 
 
 def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Overlap:
@@ -57,7 +57,7 @@ def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any)
         found, winners = solve(programs.overlap(chunk), backend)
         return found.value, found.lower, found.upper, pairs[winners].T, found.types[0]
 
-    return Overlap("lambda_0", *sweep(batch, work, effort=2 * len(pairs)))
+    return Overlap("lambda_0", batch.names, *sweep(batch, work, effort=2 * len(pairs)))
 
 
 def _refuse_huge(batch: Batch, programs: int) -> None:

@@ -1,18 +1,28 @@
 """What the quantities return. Leading axes, written `...`, are those of the batch."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..model.frames import frame, frame_by_output
+from ..model.names import Names
+from ..model.numeric import Numeric
 from ..model.validation import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Result:
-    """A value, and a bracket `lower ≤ value ≤ upper` that holds the true one."""
+class Result(Numeric):
+    """A value, and a bracket `lower ≤ value ≤ upper` that holds the true one.
+
+    It compares, formats and does arithmetic as its value does. `names` are those of the problem.
+    """
 
     name: str
+    names: Names
     value: Any
     lower: Any
     upper: Any
@@ -23,16 +33,12 @@ class Result:
                 field.flags.writeable = False
                 vars(self)[name] = field[()]
 
-    def __float__(self) -> float:
-        if np.ndim(self.value):
-            raise TypeError(f"{self.name} has shape {np.shape(self.value)}, not one number. Use .value.")
-        return float(self.value)
+    def table(self) -> "pd.DataFrame":
+        """The value and its bracket, with a row for each problem of the batch."""
+        return frame(self._bracket(), {})
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.value, dtype=dtype, copy=True)
-
-    def __format__(self, spec: str) -> str:
-        return format(float(self), spec) if spec else repr(self)
+    def _bracket(self) -> dict[str, Array]:
+        return {"value": self.value, "lower": self.lower, "upper": self.upper}
 
     def __repr__(self) -> str:
         digits = np.array2string(np.asarray(self.value), threshold=12, formatter={"all": "{:.6g}".format})
@@ -58,6 +64,10 @@ class Exponent(Result):
     candidate: Array
     multiplier: Any
 
+    def table(self) -> "pd.DataFrame":
+        """The minimising types, by channel and output."""
+        return frame_by_output({"test": self.test_types, "training": self.training_types}, self.names)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Rejection(Result):
@@ -73,6 +83,12 @@ class Rejection(Result):
     test_types: Array
     training_types: Array
 
+    def table(self) -> "pd.DataFrame":
+        """Each hypothesis's exponent, its bracket and its binding pair."""
+        pair = np.array(self.names.hypotheses)[self.pair]
+        confused = {"pair first": pair[..., 0], "pair second": pair[..., 1]}
+        return frame(self._bracket() | confused, {"hypothesis": self.names.hypotheses})
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Overlap(Result):
@@ -81,6 +97,10 @@ class Overlap(Result):
     pair: np.ndarray
     test_types: Array
 
+    def table(self) -> "pd.DataFrame":
+        """The test types, by channel and output."""
+        return frame_by_output({"test": self.test_types}, self.names)
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Limit(Result):
@@ -88,3 +108,7 @@ class Limit(Result):
 
     channel: Any
     per_channel: Array
+
+    def table(self) -> "pd.DataFrame":
+        """The value on each channel."""
+        return frame({"value": self.per_channel}, {"channel": self.names.channels})

@@ -1,26 +1,24 @@
 """Hand a quantity's program to users as a CVXPY problem."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..model.batch import Batch
+from ..model.names import HYPOTHESES, Lookup
 from ..model.problem import Problem
-from ..model.validation import InputError, whole_number
+from ..model.validation import InputError
 from ..solver import conic
 from . import programs
+from .quantities import QUANTITIES, quantity_named
 from .sweep import binary_batch
 
-BINARY = {
-    "f_alpha": programs.type_two,
-    "bayes_exponent": programs.bayes,
-    "hoeffding_exponent": programs.hoeffding,
-    "g_alpha": programs.separation,
-}
+STATED = [name for name, quantity in QUANTITIES.items() if quantity.program]
 
 
 def cvxpy_problem(
-    problem: Problem, quantity: str = "f_alpha", *, hypothesis: int = 0, pair: tuple[int, int] = (0, 1)
+    problem: Problem, quantity: str = "f_alpha", *, hypothesis: int | str = 0, pair: Sequence[int | str] = (0, 1)
 ) -> Any:
     """The unsolved `cvxpy.Problem` behind a quantity, to inspect or to constrain further.
 
@@ -34,13 +32,14 @@ def cvxpy_problem(
     >>> print(f"{cp.Problem(base.objective, [*base.constraints, extra]).solve():.4f}")
     1.0559
     """
-    if quantity in BINARY:
-        return conic.build(BINARY[quantity](binary_batch(quantity, problem, {}).chunk(0, 1)))
+    state = quantity_named(quantity, "quantity", STATED).program
+    assert state is not None
     if quantity != "rejection_exponents":
-        raise InputError(f"quantity is {quantity!r}. Use one of: {', '.join(BINARY)}, rejection_exponents.")
+        return conic.build(state(binary_batch(quantity, problem, {}).chunk(0, 1)))
     batch = Batch.of(problem, {})
-    pairs = programs.pairs(batch.hypotheses).tolist()
-    if sorted(pair) not in pairs:
-        raise InputError(f"pair is {pair!r}. Use two different hypotheses below {batch.hypotheses}.")
-    number = whole_number(hypothesis, "hypothesis", 0, batch.hypotheses - 1) * len(pairs) + pairs.index(sorted(pair))
-    return conic.build(programs.rejection(batch.chunk(0, 1)).take(np.array([number])))
+    hypotheses, pairs = Lookup(problem.hypotheses, HYPOTHESES), programs.pairs(batch.hypotheses).tolist()
+    chosen = sorted(hypotheses.choice(member, "pair") for member in pair)
+    if chosen not in pairs:
+        raise InputError(f"pair is {pair!r}. Use two different hypotheses.")
+    number = hypotheses.choice(hypothesis, "hypothesis") * len(pairs) + pairs.index(chosen)
+    return conic.build(state(batch.chunk(0, 1)).take(np.array([number])))

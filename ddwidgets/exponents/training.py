@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..model import validation as check
-from ..model.batch import Chunk
+from ..model.alignment import align_batches
+from ..model.batch import OWN_AXES, Chunk
 from ..model.problem import Problem
 from ..model.validation import Array, InputError
 from ..solver.backends import Backend, solve
@@ -24,7 +25,8 @@ def alpha_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any) 
     <alpha_0 = [0 0.10736 inf]>
     """
     batch = binary_batch("alpha_0", problem, overrides)
-    return Result("alpha_0", *sweep(batch, lambda c: crossing(programs.separation, c, c.lam, backend), effort=2))
+    bracket = sweep(batch, lambda chunk: crossing(programs.separation, chunk, chunk.lam, backend), effort=2)
+    return Result("alpha_0", batch.names, *bracket)
 
 
 def required_alpha(
@@ -40,7 +42,8 @@ def required_alpha(
     if (exponent is None) == (share is None):
         raise InputError("Give either exponent or share, as in required_alpha(problem, share=0.9).")
     field = "exponent" if share is None else "share"
-    goal = check.numbers(exponent if share is None else share, field)
+    overrides = align_batches({**overrides, "alpha": exponent if share is None else share}, OWN_AXES)
+    goal = check.numbers(overrides["alpha"], field)
     if share is not None and (goal > 1).any():
         raise InputError(f"{check.entry(field, check.first(goal > 1))} is above 1. Write 90% as 0.9.")
 
@@ -52,4 +55,4 @@ def required_alpha(
         return tuple(np.where(target == 0, 0, x) for x in crossing(programs.type_two, chunk, target, backend))
 
     batch = binary_batch("required_alpha", problem, overrides | {"alpha": goal})  # α's place carries the goal
-    return Result("required_alpha", *sweep(batch, work, effort=2))
+    return Result("required_alpha", batch.names, *sweep(batch, work, effort=2))

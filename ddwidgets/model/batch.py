@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import validation as check
-from .problem import FIELDS, Problem, is_uniform, refuse_unknown
-from .validation import Array, InputError
+from .alignment import align, align_batches
+from .channels import stack_channels
+from .labelling import read_fields
+from .names import CHANNELS, Lookup, Names
+from .problem import Problem, refuse_unknown, require_problem
+from .validation import Array
 
 MAX_BATCH = 10_000_000
 
@@ -33,7 +37,8 @@ class Chunk(NamedTuple):
         return Chunk(*(x if x.shape[-1] == 1 else x.take(index, -1) for x in self))
 
 
-CORE_AXES = (2, 3, 1, 1, 0, 0)
+CORE_AXES = (2, 3, 1, 1, 0, 0)  # the axes that each field of one problem has
+OWN_AXES = dict(zip(Chunk._fields, CORE_AXES, strict=True))
 
 
 @dataclass(frozen=True)
@@ -42,27 +47,26 @@ class Batch:
 
     fields: tuple[Array, ...]
     shape: tuple[int, ...]
+    names: Names
 
     @classmethod
     def of(cls, problem: Problem, overrides: dict[str, Any]) -> "Batch":
         """Check the overrides, and only those."""
-        if not isinstance(problem, Problem):
-            raise InputError(f"problem is a {type(problem).__name__}. Build one with Problem(distributions, channels).")
-        refuse_unknown(overrides, FIELDS[:-1])
-        table, channels, shares = problem.distributions, problem.channels, {"a": problem.a, "b": problem.b}
-        if "distributions" in overrides:
-            table = check.distribution_table(overrides["distributions"])
-        if "channels" in overrides:
-            channels = check.channel_list(overrides["channels"])
-            uniform = np.full(len(channels), 1 / len(channels))
-            shares = {name: uniform if is_uniform(old) else old for name, old in shares.items()}
-        a, b = (check.probabilities(overrides[n], n) if n in overrides else shares[n] for n in "ab")
-        check.check_sizes(table, channels, a, b)
+        require_problem(problem)
+        refuse_unknown(overrides)
+        overrides = align_batches(overrides, OWN_AXES)
+        if overrides.keys() <= {"a", "b", "alpha", "lam"}:  # the usual sweep, in which no name can change
+            table, stack, names = problem.distributions, problem.channel_stack, problem.names
+            a, b = (_shares(problem, name, overrides) for name in "ab")
+            check.check_sizes(table, problem.channels, a, b)
+        else:
+            table, channels, a, b, names = read_fields(problem.arguments(overrides), batched=True)
+            stack = stack_channels(channels)
         alpha = check.training_ratio(overrides["alpha"]) if "alpha" in overrides else np.array(problem.alpha)
         lam = check.numbers(overrides["lam"], "lam") if "lam" in overrides else np.array(problem.lam)
-        fields = (table, stack_channels(channels), a, b, alpha, lam)
+        fields = (table, stack, a, b, alpha, lam)
         leading = (x.shape[: x.ndim - core] for x, core in zip(fields, CORE_AXES, strict=True))
-        batch = cls(fields, common_shape(dict(zip(Chunk._fields, leading, strict=True))))
+        batch = cls(fields, check.common_shape(dict(zip(Chunk._fields, leading, strict=True))), names)
         check.at_most(batch.size, MAX_BATCH, "The batch", "problems")
         count, symbols, outputs = batch.channel_shape
         kept = batch.size * batch.hypotheses * (count * outputs + symbols)
@@ -104,22 +108,9 @@ class Batch:
         return Chunk(*(np.full((*shape, 1), 1 / (shape[-1] if shape else 1)) for shape in inner))
 
 
-def common_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
-    """Broadcast named shapes, or say which of them disagree."""
-    try:
-        return np.broadcast_shapes(*shapes.values()) if any(shapes.values()) else ()
-    except ValueError:
-        listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
-        raise InputError(
-            f"The leading axes do not broadcast: {listed}. Make them equal, or add an axis for a grid."
-        ) from None
-
-
-def stack_channels(channels: tuple[Array, ...]) -> Array:
-    """One (..., K, M, L) array, where narrower channels gain outputs that never occur."""
-    leading = common_shape({f"channels[{k}]": channel.shape[:-2] for k, channel in enumerate(channels)})
-    widest = max(channel.shape[-1] for channel in channels)
-    stack = np.zeros((*leading, len(channels), channels[0].shape[-2], widest))
-    for k, channel in enumerate(channels):
-        stack[..., k, :, : channel.shape[-1]] = channel
-    return stack
+def _shares(problem: Problem, name: str, overrides: dict[str, Any]) -> Array:
+    if name not in overrides:
+        return getattr(problem, name)
+    if overrides[name] is None:
+        return getattr(problem.without(name), name)
+    return check.probabilities(align(overrides[name], name, Lookup(problem.channel_names, CHANNELS)), name)

@@ -5,6 +5,9 @@ from typing import Any
 import numpy as np
 
 from . import validation as check
+from .alignment import has_labels, split
+from .labelling import read_matrix
+from .names import is_missing, listed, name_of, sort_key
 from .validation import Array, InputError
 
 
@@ -14,9 +17,9 @@ def _size(symbols: int, least: int = 1) -> int:
 
 def _chance(value: Any, field: str) -> float:
     chance = check.scalar(check.numbers(value, field), field)
-    if chance > 1:
+    if chance > 1 + check.ARITHMETIC_ERROR:
         raise InputError(f"{field} is {chance:g}. Use a probability from 0 to 1.")
-    return chance
+    return min(chance, 1.0)
 
 
 def identity(symbols: int) -> Array:
@@ -24,23 +27,42 @@ def identity(symbols: int) -> Array:
     return np.eye(_size(symbols))
 
 
-def quantizer(outputs: Any) -> Array:
+def quantizer(outputs: Any) -> Any:
     """The deterministic channel that sends input x to `outputs[x]`.
+
+    A dict or a Series from symbols to outputs gives a DataFrame that keeps the names of both.
 
     >>> quantizer([0, 1, 1])
     array([[1., 0.],
            [0., 1.],
            [0., 1.]])
+    >>> quantizer({"low": "off", "high": "on"})
+          off   on
+    low   1.0  0.0
+    high  0.0  1.0
     """
-    levels = check.numbers(outputs, "outputs")
+    if has_labels(outputs):
+        symbols, outputs = split(outputs)
+        if symbols and not symbols.automatic:
+            return _named_quantizer(symbols.values, outputs)
+    levels = check.whole_numbers(outputs, "outputs", "Use a whole number.")
     if levels.ndim != 1 or not len(levels):
         raise InputError(f"outputs has shape {levels.shape}. Give one output for each input, like [0, 1, 1].")
-    if (fractional := levels != levels.round()).any():
-        index = check.first(fractional)
-        raise InputError(f"{check.entry('outputs', index)} is {levels[index]:g}. Use a whole number.")
     check.at_most(len(levels), check.MAX_SYMBOLS, "outputs", "inputs")
     check.at_most(int(levels.max()) + 1, check.MAX_OUTPUTS, "outputs", "levels")
     return np.eye(int(levels.max()) + 1)[levels.astype(int)]
+
+
+def _named_quantizer(symbols: tuple[object, ...], outputs: list[Any]) -> Any:
+    import pandas as pd  # slow to import
+
+    if missing := [symbol for symbol, output in zip(symbols, outputs, strict=True) if is_missing(output)]:
+        raise InputError(f"outputs has a missing value for {listed(missing)}. Give every symbol an output.")
+    if not any(isinstance(output, str) for output in outputs):
+        return pd.DataFrame(quantizer(outputs), index=list(symbols))
+    names = sorted(set(map(name_of, outputs)), key=sort_key)
+    matrix = quantizer([names.index(name_of(output)) for output in outputs])
+    return pd.DataFrame(matrix, index=list(symbols), columns=names)
 
 
 def threshold_quantizer(symbols: int, thresholds: Any) -> Array:
@@ -57,13 +79,14 @@ def threshold_quantizer(symbols: int, thresholds: Any) -> Array:
 def symmetric_channel(symbols: int, error: float) -> Array:
     """Keep the input with probability 1 − `error`; otherwise give any other symbol, each as likely."""
     error = _chance(error, "error")
-    return np.where(np.eye(_size(symbols, 2)), 1 - error, error / (symbols - 1))
+    size = _size(symbols, 2)
+    return np.where(np.eye(size), 1 - error, error / (size - 1))
 
 
 def erasure_channel(symbols: int, erasure: float) -> Array:
     """Keep the input, or with probability `erasure` give one extra, last output."""
     erasure = _chance(erasure, "erasure")
-    return np.column_stack([identity(symbols) * (1 - erasure), np.full(symbols, erasure)])
+    return np.column_stack([identity(symbols) * (1 - erasure), np.full(_size(symbols), erasure)])
 
 
 def z_channel(symbols: int, error: float) -> Array:
@@ -91,5 +114,15 @@ def in_class_vi(channel: Any) -> bool:
     >>> in_class_vi(quantizer([0, 1, 1])), in_class_vi(symmetric_channel(2, 0.1))
     (True, False)
     """
-    matrix = check.probabilities(channel, "channel", 2, batched=False)
+    matrix = check.probabilities(read_matrix(channel, "channel")[0], "channel", 2, batched=False)
     return bool(matrix[np.count_nonzero(matrix, axis=1) == 1].any(0).all())
+
+
+def stack_channels(channels: tuple[Array, ...]) -> Array:
+    """One (..., K, M, L) array, where narrower channels gain outputs that never occur."""
+    leading = check.common_shape({f"channels[{k}]": channel.shape[:-2] for k, channel in enumerate(channels)})
+    widest = max(channel.shape[-1] for channel in channels)
+    stack = np.zeros((*leading, len(channels), channels[0].shape[-2], widest))
+    for k, channel in enumerate(channels):
+        stack[..., k, :, : channel.shape[-1]] = channel
+    return stack

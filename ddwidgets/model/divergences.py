@@ -6,13 +6,18 @@ import numpy as np
 from scipy.special import logsumexp, rel_entr
 
 from . import validation as check
-from .batch import common_shape
-from .validation import Array, InputError
+from .alignment import align, align_batches, common_names, labels_along
+from .names import SYMBOLS
+from .validation import Array, InputError, common_shape
 
 
 def comparable(**given: Any) -> tuple[Array, Array]:
     """Two arrays of distributions on the same symbols, broadcast together."""
-    arrays = {name: check.probabilities(value, name) for name, value in given.items()}
+    given = align_batches(given, dict.fromkeys(given, 1))
+    labels = {name: labels_along(value, -1) for name, value in given.items()}
+    unlabelled = any(part is None or part.automatic for parts in labels.values() for part in parts)
+    symbols = common_names(labels, SYMBOLS, lambda: unlabelled)
+    arrays = {name: check.probabilities(align(value, name, symbols), name) for name, value in given.items()}
     (one, p), (other, q) = arrays.items()
     if p.shape[-1] != q.shape[-1]:
         raise InputError(f"{one} has {p.shape[-1]} symbols and {other} has {q.shape[-1]}. Give both the same symbols.")
@@ -40,6 +45,7 @@ def renyi(p: Any, q: Any, order: Any) -> Any:
     >>> renyi([0.7, 0.3], [0.5, 0.5], [0, 0.5, 1, np.inf]).round(6)
     array([0.      , 0.042639, 0.082283, 0.336472])
     """
+    p, q, order = align_batches({"p": p, "q": q, "order": order}, {"p": 1, "q": 1, "order": 0}).values()
     p, q = comparable(p=p, q=q)
     order = check.numbers(order, "order", allow_inf=True)
     common_shape({"p and q": p.shape[:-1], "order": order.shape})
@@ -61,6 +67,8 @@ def gjs(training: Any, test: Any, alpha: Any) -> Any:
     >>> gjs([0.25, 0.25, 0.25, 0.25], [0.4, 0.5, 0.05, 0.05], [3, np.inf]).round(5)
     array([0.29101, 0.37363])
     """
+    given = {"training": training, "test": test, "alpha": alpha}
+    training, test, alpha = align_batches(given, {"training": 1, "test": 1, "alpha": 0}).values()
     training, test = comparable(training=training, test=test)
     alpha = check.numbers(alpha, "alpha", allow_inf=True)
     common_shape({"training and test": test.shape[:-1], "alpha": alpha.shape})

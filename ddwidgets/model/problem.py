@@ -1,36 +1,47 @@
 """The immutable description of one detection problem."""
 
-import json
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from . import validation as check
-from .files import write_whole
+from .channels import stack_channels
+from .files import Format, write_whole
+from .inheritance import inherit
+from .labelling import read_fields
+from .names import CHANNELS, HYPOTHESES, OUTPUTS, SYMBOLS, Names
 from .validation import Array, InputError
 
-FIELDS = ("distributions", "channels", "a", "b", "alpha", "lam", "symbols")
-FORMAT = "ddwidgets.problem"
-VERSION = 1
+NUMBER_FIELDS = ("distributions", "channels", "a", "b", "alpha", "lam")
+NAME_FIELDS = ("symbols", "hypotheses", "channel_names", "output_names")
+FIELDS = NUMBER_FIELDS + NAME_FIELDS
+FORMAT = Format("ddwidgets.problem", 2)  # version 1 named only the symbols, and is read as it stands
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Problem:
     """Hypotheses, channels and the amount of training data, checked once.
 
+    Series, DataFrames and dicts bring their names, and are lined up by name. Lists and arrays go by position.
+
     Args:
-        distributions: (m, M), one row for each hypothesis.
-        channels: K matrices (M, L_k) whose rows sum to 1. Default: one identity channel.
+        distributions: (m, M), one row for each hypothesis. The first is H1.
+        channels: K matrices (M, L_k) whose rows sum to 1, in a list or a dict. Default: one identity channel.
         a: the share of test samples on each channel. Default: uniform.
         b: the share of training samples on each channel. Default: uniform.
         alpha: training samples of each class per test sample; may be `np.inf`.
         lam: the threshold λ, which is the type-I exponent, in nats.
-        symbols: M labels for plots. Default: a DataFrame's columns, else x1, x2, ….
+        symbols: the M symbols' names, in order. Default: the labels of the input, else x1, x2, ….
+        hypotheses, channel_names: likewise, with H1, H2, … and W1, W2, ….
+        output_names: a list of names for each channel; likewise, with z1, z2, ….
 
-    >>> problem = Problem([[0.7, 0.3], [0.2, 0.8]], alpha=5)
+    >>> problem = Problem({"healthy": {"low": 0.7, "high": 0.3}, "worn": {"high": 1}}, alpha=5)
+    >>> problem.hypotheses, problem.symbols, problem.distributions.tolist()
+    (('healthy', 'worn'), ('low', 'high'), [[0.7, 0.3], [0.0, 1.0]])
     >>> problem.replace(lam=0.1)
     <Problem: m=2, M=2, K=1, a=[1], b=[1], alpha=5, lam=0.1>
     """
@@ -42,6 +53,9 @@ class Problem:
     alpha: float
     lam: float
     symbols: tuple[str, ...]
+    hypotheses: tuple[str, ...]
+    channel_names: tuple[str, ...]
+    output_names: tuple[tuple[str, ...], ...]
 
     def __init__(
         self,
@@ -52,37 +66,52 @@ class Problem:
         alpha: Any = 10.0,
         lam: Any = 0.01,
         symbols: Any = None,
+        hypotheses: Any = None,
+        channel_names: Any = None,
+        output_names: Any = None,
     ) -> None:
-        table = check.distribution_table(distributions, batched=False)
-        size = table.shape[1]
-        matrices = check.channel_list([np.eye(size)] if channels is None else channels, batched=False)
-        uniform = np.full(len(matrices), 1 / len(matrices))
-        a = check.probabilities(uniform if a is None else a, "a", batched=False)
-        b = check.probabilities(uniform if b is None else b, "b", batched=False)
-        check.check_sizes(table, matrices, a, b)
-        if symbols is None and all(isinstance(name, str) for name in getattr(distributions, "columns", [0])):
-            symbols = distributions.columns
+        given = (distributions, channels, a, b, alpha, lam, symbols, hypotheses, channel_names, output_names)
+        checked = read_fields(dict(zip(FIELDS, given, strict=True)), batched=False)
         vars(self).update(
-            distributions=table,
-            channels=matrices,
-            a=a,
-            b=b,
+            distributions=checked.distributions,
+            channels=checked.channels,
+            a=checked.a,
+            b=checked.b,
             alpha=check.scalar(check.training_ratio(alpha), "alpha"),
             lam=check.scalar(check.numbers(lam, "lam"), "lam"),
-            symbols=symbol_labels(symbols, size),
+            symbols=checked.names.symbols,
+            hypotheses=checked.names.hypotheses,
+            channel_names=checked.names.channels,
+            output_names=checked.names.outputs,
         )
 
+    @property
+    def names(self) -> Names:
+        """All four kinds of name in one record, as results carry them."""
+        return Names(self.hypotheses, self.symbols, self.channel_names, self.output_names)
+
+    @cached_property
+    def channel_stack(self) -> Array:
+        """The channels as one (K, M, L) array, in which narrower ones gain outputs that never occur."""
+        return check.frozen(stack_channels(self.channels))
+
+    @cached_property
+    def output_distributions(self) -> Array:
+        """(m, K, L): the distribution P_j W_k of channel k's output under hypothesis j, padded with zeros."""
+        return check.frozen((self.distributions @ self.channel_stack).transpose(1, 0, 2))
+
     def replace(self, **changes: Any) -> "Problem":
-        """A copy with some fields changed. Uniform shares and labels follow a change of size."""
-        refuse_unknown(changes, FIELDS)
-        fields = {name: getattr(self, name) for name in FIELDS}
-        if "channels" in changes:
-            fields.update({name: None for name in "ab" if is_uniform(fields[name])})
-        if "distributions" in changes:
-            size = check.numbers(changes["distributions"], "distributions").shape[-1:]
-            if size != (len(self.symbols),):
-                fields["symbols"] = None
-        return Problem(**fields | changes)
+        """A copy with some fields changed. Labelled values are lined up with this problem's names.
+
+        Uniform shares follow a change of size, and names stay wherever they still fit. New names for things
+        that are not themselves replaced rename them, in order.
+        """
+        return Problem(**self.arguments(changes))
+
+    def arguments(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The arguments that would build this problem with some changes, not yet checked."""
+        refuse_unknown(changes)
+        return inherit({name: getattr(self, name) for name in FIELDS}, changes)
 
     def without(self, *names: str) -> "Problem":
         """A copy with some of `a`, `b`, `alpha` and `lam` at fixed values, for results that ignore them."""
@@ -90,6 +119,7 @@ class Problem:
         fixed = {"a": uniform, "b": uniform, "alpha": 1.0, "lam": 0.0}
         copy = object.__new__(Problem)
         vars(copy).update(vars(self), **{name: fixed[name] for name in names})
+        vars(copy).pop("_key", None)
         return copy
 
     def to_dict(self) -> dict[str, Any]:
@@ -102,45 +132,47 @@ class Problem:
             "alpha": self.alpha,
             "lam": self.lam,
             "symbols": list(self.symbols),
+            "hypotheses": list(self.hypotheses),
+            "channel_names": list(self.channel_names),
+            "output_names": [list(names) for names in self.output_names],
         }
 
     def to_code(self) -> str:
         """A Python expression for this problem, where `dd` is ddwidgets."""
+        fields = self.to_dict()
+        for name, kind in (("symbols", SYMBOLS), ("hypotheses", HYPOTHESES), ("channel_names", CHANNELS)):
+            if not kind.is_named(fields[name]):
+                del fields[name]
+        if "symbols" not in fields and not any(map(OUTPUTS.is_named, self.output_names)):
+            del fields["output_names"]
         lines = []
-        for name, value in self.to_dict().items():
+        for name, value in fields.items():
             text = 'float("inf")' if value == np.inf else repr(value)
             if name in ("distributions", "channels"):
                 text = "[\n" + "".join(f"        {item},\n" for item in value) + "    ]"
             lines.append(f"    {name}={text},\n")
         return f"dd.Problem(\n{''.join(lines)})"
 
+    def to_record(self) -> dict[str, Any]:
+        """The fields as a file holds them. JSON has no infinity, so that is the string "inf"."""
+        return self.to_dict() | ({"alpha": "inf"} if self.alpha == np.inf else {})
+
+    @classmethod
+    def from_record(cls, fields: Any) -> "Problem":
+        """The problem whose fields a file holds."""
+        if missing := [name for name in NUMBER_FIELDS if not isinstance(fields, dict) or name not in fields]:
+            raise InputError(f"The file lacks {', '.join(missing)}. Choose a file that ddwidgets wrote.")
+        refuse_unknown(fields)
+        return cls(**fields)
+
     def to_json(self) -> str:
-        """The text of a problem file. JSON has no infinity, so that is the string "inf"."""
-        fields = {"format": FORMAT, "version": VERSION} | self.to_dict()
-        if self.alpha == np.inf:
-            fields["alpha"] = "inf"
-        lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
-        return "{\n" + ",\n".join(lines) + "\n}\n"
+        """The text of a problem file."""
+        return FORMAT.dumps(self.to_record())
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Problem":
         """Read the text or bytes of a problem file."""
-        mend = "Choose a file written by Problem.save or by an explorer."
-        try:
-            fields = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The file is not valid JSON ({error}). {mend}") from None
-        if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
-            raise InputError(f'The file has no "format": "{FORMAT}" entry. {mend}')
-        if (version := fields.pop("version", None)) != VERSION:
-            raise InputError(
-                f"The file has version {version!r}, and this ddwidgets reads version {VERSION}. "
-                "Upgrade ddwidgets if the file is newer."
-            )
-        refuse_unknown(fields, FIELDS)
-        if missing := [name for name in FIELDS[:-1] if name not in fields]:
-            raise InputError(f"The file lacks {', '.join(missing)}. {mend}")
-        return cls(**fields)
+        return cls.from_record(FORMAT.loads(text))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a problem file. A file already at `path` is replaced whole or not at all."""
@@ -151,15 +183,16 @@ class Problem:
         """Read a file that `save` wrote."""
         return cls.from_json(Path(path).read_bytes())
 
+    @cached_property
     def _key(self) -> tuple[Any, ...]:
         arrays = (self.distributions, *self.channels, self.a, self.b)
-        return (*((x.shape, (x + 0.0).tobytes()) for x in arrays), self.alpha, self.lam, self.symbols)
+        return (*((x.shape, (x + 0.0).tobytes()) for x in arrays), self.alpha, self.lam, self.names)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Problem) and self._key() == other._key()
+        return isinstance(other, Problem) and self._key == other._key
 
     def __hash__(self) -> int:
-        return hash(self._key())
+        return hash(self._key)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Problem, tuple(getattr(self, name) for name in FIELDS)
@@ -173,23 +206,15 @@ class Problem:
         )
 
 
-def is_uniform(shares: Array) -> bool:
-    """Whether these are the default shares."""
-    return bool((shares == 1 / len(shares)).all())
+def require_problem(problem: object) -> Problem:
+    """An argument that must be a problem."""
+    if not isinstance(problem, Problem):
+        raise InputError(f"problem is a {type(problem).__name__}. Build one with Problem(distributions, channels).")
+    return problem
 
 
-def symbol_labels(symbols: Any, size: int, field: str = "symbols") -> tuple[str, ...]:
-    """One label for each of `size` symbols."""
-    if symbols is None:
-        return tuple(f"x{x + 1}" for x in range(size))
-    labels = tuple(str(label) for label in symbols) if np.iterable(symbols) else ()
-    if len(labels) != size:
-        raise InputError(f"{field} has {len(labels)} labels for {size} symbols. Give one label for each.")
-    return labels
-
-
-def refuse_unknown(given: dict[str, Any], known: tuple[str, ...]) -> None:
+def refuse_unknown(given: dict[str, Any]) -> None:
     """Refuse a misspelt field."""
     for name in given:
-        if name not in known:
-            raise InputError(f"A problem has no field {name!r}. Use one of: {', '.join(known)}.")
+        if name not in FIELDS:
+            raise InputError(f"A problem has no field {name!r}. Use one of: {', '.join(FIELDS)}.")

@@ -1,11 +1,12 @@
 """A problem's symbols as positions on a line, which thresholds cut."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from .channels import threshold_quantizer
+from .densities import Density
+from .editing import with_channel
 from .problem import Problem
 from .sensors import cell_probabilities, cells, named_edges, threshold_list
 from .validation import Array
@@ -16,10 +17,10 @@ class Readings:
     """With `densities`, the symbols are cells of the real line. Without, symbol x lies at position x."""
 
     problem: Problem
-    densities: tuple[Any, ...] | None
+    densities: tuple[Density, ...] | None
 
     @classmethod
-    def of(cls, problem: Problem, known: list[tuple[Any, ...]]) -> "Readings":
+    def of(cls, problem: Problem, known: list[tuple[Density, ...]]) -> "Readings":
         """Use whichever of some known densities the problem was cut from, if any."""
         edges = named_edges(problem)
         if edges is not None and all(_is_monotone(channel) for channel in problem.channels):
@@ -44,10 +45,11 @@ class Readings:
         problem = self.problem
         if self.densities is None:
             channel = threshold_quantizer(len(problem.symbols), threshold_list(thresholds, "thresholds"))
-            return problem.replace(channels=[*problem.channels[:k], channel, *problem.channels[k + 1 :]])
+            return with_channel(problem, k, channel, None)
         edges, channels, names = cells([thresholds if j == k else self.thresholds(j) for j in range(len(problem.a))])
         table = cell_probabilities(self.densities, edges)
-        return problem.replace(distributions=table, channels=channels, symbols=names)
+        kept = {"hypotheses": problem.hypotheses, "channel_names": problem.channel_names}
+        return problem.replace(distributions=table, channels=channels, symbols=names, **kept)
 
     def outputs(self, thresholds: Array) -> Array:
         """The output distributions (n, m, L) for sorted (n, L − 1) thresholds."""

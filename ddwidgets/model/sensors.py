@@ -1,10 +1,14 @@
 """Problems for continuous readings that pass through threshold quantizers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import validation as check
+from .alignment import named_items
+from .densities import Density
+from .names import CHANNELS, HYPOTHESES
 from .problem import Problem
 from .validation import Array, InputError
 
@@ -12,7 +16,7 @@ from .validation import Array, InputError
 def threshold_list(value: Any, field: str) -> Array:
     """Finite thresholds, sorted, with repeats merged."""
     try:
-        cuts = np.array(value, float, ndmin=1)
+        cuts: Array = np.ma.filled(np.ma.array(value, float, ndmin=1), np.nan)
     except (TypeError, ValueError):
         raise InputError(f"{field} is not a list of numbers. Give, say, [-1, 0.5].") from None
     if cuts.ndim != 1 or not np.isfinite(cuts).all():
@@ -20,20 +24,13 @@ def threshold_list(value: Any, field: str) -> Array:
     return np.unique(cuts) + 0.0
 
 
-def cell_probabilities(densities: Any, edges: Array) -> Array:
+def cell_probabilities(densities: Sequence[Density], edges: Array) -> Array:
     """(..., m, cells) for sorted (..., cells − 1) edges. Each tail comes from its own side, to keep its digits."""
+    zero, one = np.zeros((*edges.shape[:-1], 1)), np.ones((*edges.shape[:-1], 1))
     rows = []
-    for j, density in enumerate(densities):
-        try:
-            below, above = np.asarray(density.cdf(edges)), np.asarray(density.sf(edges))
-        except (AttributeError, TypeError):
-            raise InputError(
-                f"densities[{j}] has no cdf and sf of one argument. Give a frozen distribution, like norm(0, 1)."
-            ) from None
-        if below.shape != edges.shape or np.isnan(below).any():
-            raise InputError(f"densities[{j}] gives NaN, or several distributions. Check its parameters.")
-        zero, one = np.zeros((*edges.shape[:-1], 1)), np.ones((*edges.shape[:-1], 1))
-        below, above = np.concatenate([zero, below, one], -1), np.concatenate([one, above, zero], -1)
+    for density in densities:
+        below = np.concatenate([zero, density.cdf(edges), one], -1)
+        above = np.concatenate([one, density.sf(edges), zero], -1)
         rows.append(np.maximum(np.where(below[..., :-1] < 0.5, np.diff(below), -np.diff(above)), 0))
     return np.stack(rows, -2)
 
@@ -64,7 +61,10 @@ def named_edges(problem: Problem) -> Array | None:
 
 
 def sensor_problem(densities: Any, thresholds: Any, **fields: Any) -> Problem:
-    """The exact problem for readings from frozen `scipy.stats` distributions, one for each hypothesis.
+    """The exact problem for readings from `scipy.stats` distributions, one for each hypothesis.
+
+    They may be continuous or discrete, and frozen like `norm(0, 1)` or of the newer kind like `Normal()`.
+    Either argument may be a dict by name.
 
     `thresholds` has one list for each channel, whose output counts the thresholds that a reading exceeds.
     The symbols are the cells that all the thresholds cut, so nothing is approximated. Other keywords go to
@@ -75,7 +75,8 @@ def sensor_problem(densities: Any, thresholds: Any, **fields: Any) -> Problem:
     >>> chernoff_limit(sensor_problem([norm(-1), norm(1)], [[0]]))
     <chernoff_limit = 0.313741>
     """
-    if not np.iterable(densities):
-        raise InputError("densities must be a list with one frozen distribution for each hypothesis.")
-    edges, channels, names = cells(thresholds)
-    return Problem(cell_probabilities(densities, edges), channels, **{"symbols": names} | fields)
+    hypotheses, fields["hypotheses"] = named_items(densities, "densities", fields.get("hypotheses"), HYPOTHESES)
+    cuts, fields["channel_names"] = named_items(thresholds, "thresholds", fields.get("channel_names"), CHANNELS)
+    edges, channels, names = cells(cuts)
+    table = cell_probabilities(Density.each(hypotheses), edges)
+    return Problem(table, channels, **{"symbols": names} | fields)

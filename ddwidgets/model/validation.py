@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.floating[Any]]
 
-SUM_TOLERANCE = 1e-6  # single-precision data passes; 0.333 three times does not
+SUM_TOLERANCE = 1e-6  # single-precision data passes
+ARITHMETIC_ERROR = 1e-12  # what a few float operations leave, as in 1 - 0.8 - 0.2 or 0.07 * 100
+PRINTED_DECIMALS = (4, 5, 6, 7, 8)  # from MATLAB's print to NumPy's; with fewer, a miss may well be a typo
 MAX_SYMBOLS = 512
 MAX_OUTPUTS = 512
 MAX_CHANNELS = 128
@@ -40,13 +42,17 @@ def first(mask: NDArray[np.bool_]) -> tuple[int, ...]:
 
 def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
     """A fresh array of non-negative floats."""
+    if np.ma.is_masked(value):
+        raise InputError(f"{entry(field, first(value.mask))} is masked. Give it a value, or leave it out.")
     try:
         raw = np.asarray(value)
     except ValueError:
         raise InputError(f"{field} has rows of different lengths. Give every row the same length.") from None
     at_most(raw.size, MAX_NUMBERS, field, "numbers")
-    if raw.dtype.kind == "c":
-        raise InputError(f"{field} holds complex numbers. Give real ones.")
+    if raw.dtype.kind in "cmM":
+        raise InputError(f"{field} holds {'complex numbers' if raw.dtype.kind == 'c' else 'times'}. Give real numbers.")
+    if raw.ndim > 1 and isinstance(value, list | tuple) and any(map(np.ma.is_masked, value)):
+        raise InputError(f"{field} has a masked entry. Give it a value, or leave it out.")
     try:
         array = raw.astype(float, order="C")
     except (TypeError, ValueError, OverflowError) as error:
@@ -55,6 +61,9 @@ def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
             "Give numbers or Fractions, in lists, arrays or pandas objects."
         ) from None
     good = array >= 0 if allow_inf else (array >= 0) & (array < np.inf)
+    if not good.all():
+        rounding = (array < 0) & (array > -ARITHMETIC_ERROR)
+        array[rounding], good = 0, good | rounding
     if not good.all():
         index = first(~good)
         bad = array[index]
@@ -79,9 +88,9 @@ def probabilities(value: Any, field: str, ndim: int = 1, *, batched: bool = True
     totals = array.sum(-1, keepdims=True)
     miss = np.abs(totals - 1)
     worst = miss.max(initial=0)
-    if worst > SUM_TOLERANCE:
-        index = first(miss > SUM_TOLERANCE)
-        mend = "Divide it by its sum, or correct an entry."
+    if worst > SUM_TOLERANCE and (wrong := miss > _printing_error(array)).any():
+        index = first(wrong)
+        mend = "Divide it by its sum (value_counts takes normalize=True), or correct an entry."
         if ndim > 1 and np.allclose(array.sum(-2), 1, rtol=0, atol=SUM_TOLERANCE):
             mend = f"The columns do, so {field} looks transposed: pass its transpose (.T)."
         elif totals[index] == 0:
@@ -92,16 +101,48 @@ def probabilities(value: Any, field: str, ndim: int = 1, *, batched: bool = True
     return frozen(array)
 
 
-def channel_list(value: Any, *, batched: bool = True) -> tuple[Array, ...]:
-    """K channels: a sequence of (..., M, L_k) matrices, or one array (..., K, M, L)."""
-    if getattr(value, "ndim", 3) < 3 or isinstance(value, str | dict) or not isinstance(value, Iterable):
+def _printing_error(array: Array) -> Array:
+    """How far each row's sum can be from 1 only because its entries were printed to some decimals."""
+    allowed = np.full((*array.shape[:-1], 1), SUM_TOLERANCE)
+    for decimals in PRINTED_DECIMALS:
+        ends_here = _has_decimals(array, decimals) & ~_has_decimals(array, decimals - 1)
+        printed = _has_decimals(array, decimals).all(-1, keepdims=True) & ends_here.any(-1, keepdims=True)
+        allowed = np.maximum(allowed, printed * rounding_bound(np.count_nonzero(array, -1, keepdims=True), decimals))
+    return allowed
+
+
+def _has_decimals(array: Array, decimals: int) -> NDArray[np.bool_]:
+    return np.abs(array - array.round(decimals)) < ARITHMETIC_ERROR
+
+
+def rounding_bound(count: Any, decimals: int) -> Any:
+    """The most that rounding `count` entries can move their sum: just under half a unit of the last place each."""
+    return 0.499 * count * 10.0**-decimals
+
+
+def whole_numbers(value: Any, field: str, mend: str) -> Array:
+    """A fresh array of whole numbers, 0 or more, as floats."""
+    array = numbers(value, field)
+    rounded = array.round()
+    if (fractional := np.abs(array - rounded) > ARITHMETIC_ERROR * np.maximum(rounded, 1)).any():
+        index = first(fractional)
+        raise InputError(f"{entry(field, index)} is {array[index]:g}. {mend}")
+    return rounded
+
+
+def channel_items(value: Any) -> list[Any]:
+    """K channels, not yet checked, from a sequence of (..., M, L_k) matrices or one array (..., K, M, L)."""
+    if getattr(value, "ndim", 3) < 3 or isinstance(value, str) or not isinstance(value, Iterable):
         raise InputError("channels must be a list of matrices. For one channel, write channels=[W].")
     items = list(np.moveaxis(value, -3, 0) if isinstance(value, np.ndarray) else value)
     if not items:
         raise InputError("channels is empty. Give at least one matrix.")
     at_most(len(items), MAX_CHANNELS, "channels", "channels")
-    if numbers(items[0], "channels[0]").ndim == 1:
-        raise InputError("channels[0] is one row, not a matrix. For one channel, write channels=[W].")
+    return items
+
+
+def channel_list(items: list[Any], *, batched: bool = True) -> tuple[Array, ...]:
+    """K checked channels."""
     channels = tuple(probabilities(item, f"channels[{k}]", 2, batched=batched) for k, item in enumerate(items))
     for k, channel in enumerate(channels):
         at_most(channel.shape[-1], MAX_OUTPUTS, f"channels[{k}]", "outputs")
@@ -144,10 +185,12 @@ def scalar(array: Array, field: str) -> float:
 
 
 def whole_number(value: Any, field: str, least: int, most: int) -> int:
-    """An integer in a closed range."""
-    if not isinstance(value, int | np.integer) or not least <= value <= most:
-        raise InputError(f"{field} is {value!r}. Use a whole number from {least:,} to {most:,}.")
-    return int(value)
+    """An integer in a closed range, which may be written as a float, like 1e5."""
+    if isinstance(value, int | float | np.integer | np.floating) and least - 1 < value < most + 1:
+        nearest = int(round(value))
+        if least <= nearest <= most and abs(value - nearest) <= ARITHMETIC_ERROR * max(1, nearest):
+            return nearest
+    raise InputError(f"{field} is {value!r}. Use a whole number from {least:,} to {most:,}.")
 
 
 def check_sizes(distributions: Array, channels: tuple[Array, ...], a: Array, b: Array) -> None:
@@ -166,3 +209,14 @@ def check_sizes(distributions: Array, channels: tuple[Array, ...], a: Array, b: 
                 f"{field} has {shares.shape[-1]} entries, but channels has {len(channels)}. "
                 f"Give {field} one share for each channel."
             )
+
+
+def common_shape(shapes: dict[str, tuple[int, ...]]) -> tuple[int, ...]:
+    """Broadcast named shapes, or say which of them disagree."""
+    try:
+        return np.broadcast_shapes(*shapes.values()) if any(shapes.values()) else ()
+    except ValueError:
+        listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+        raise InputError(
+            f"The leading axes do not broadcast: {listed}. Make them equal, or add an axis for a grid."
+        ) from None

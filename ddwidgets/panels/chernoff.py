@@ -5,7 +5,6 @@ import numpy as np
 from ..exponents.binary import bayes_exponent
 from ..exponents.limits import chernoff_limit, chernoff_solution, stein_limit
 from ..exponents.results import Exponent, Limit
-from ..model.batch import stack_channels
 from ..model.problem import Problem
 from ..model.validation import Array
 from .curves import alpha_axis, curve, level, marker, remembered, samples
@@ -31,7 +30,7 @@ def _over_alpha(problem: Problem, axis: Axis) -> tuple[Array, Array]:
 @remembered("a", "b", "alpha", "lam")
 def _chernoff_curves(problem: Problem) -> tuple[Array, Array]:
     """Each channel's curve (K, powers), continued to the ends from inside, and its best power (K,)."""
-    p, q = (problem.distributions @ stack_channels(problem.channels)).transpose(1, 0, 2)
+    p, q = problem.output_distributions
     power = POWERS[:, None, None]
     with np.errstate(divide="ignore"):
         curves = -np.log(np.where((p > 0) & (q > 0), p**power * q ** (1 - power), 0).sum(-1)).T
@@ -41,15 +40,16 @@ def _chernoff_curves(problem: Problem) -> tuple[Array, Array]:
 def meaning(problem: Problem, result: Exponent, unit: Unit) -> str:
     """One sentence on how the Bayes exponent stands to its limit."""
     best = limits(problem)[0]
-    name = f"W{best.channel + 1}"
+    name = problem.channel_names[best.channel]
+    first, second = problem.hypotheses
     if result.value == np.inf:
-        return "∞: the samples tell H1 from H2 without error."
+        return f"∞: the samples tell {first} from {second} without error."
     if best.value == 0:
-        return "0: every channel gives the same outputs under H1 and H2."
+        return f"0: every channel gives the same outputs under {first} and {second}."
     if result.value == 0:
-        return f"0: with this training, H2 looks exactly like H1; train and test on {name}."
+        return f"0: with this training, {second} looks exactly like {first}; train and test on {name}."
     if best.value == np.inf:
-        return f"{name} alone would tell H1 from H2 without error."
+        return f"{name} alone would tell {first} from {second} without error."
     if result.value >= best.value - 1e-8:
         return f"This is the Chernoff limit: {name} with unlimited training cannot be beaten."
     return f"{number(100 * result.value / best.value)}% of the Chernoff limit, which takes {name} alone and α = ∞."
@@ -58,6 +58,7 @@ def meaning(problem: Problem, result: Exponent, unit: Unit) -> str:
 def channel_curves(problem: Problem, result: Exponent, unit: Unit) -> Plot:
     """−ln Σ P_1^s P_2^(1−s) on each channel, with its peak."""
     best = limits(problem)[0]
+    names = problem.channel_names
     curves, powers = _chernoff_curves(problem)
     curves, peaks = curves * unit.per_nat, best.per_channel * unit.per_nat
     y = linear_axis(peaks, f"exponent ({unit.name})", 1.15)
@@ -70,12 +71,14 @@ def channel_curves(problem: Problem, result: Exponent, unit: Unit) -> Plot:
             named.append(k)
     lines = joined(np.tile(POWERS, (len(others), 1)), curves[others])
     layers: dict[str, Layer] = {"others": Line(*lines, "muted", 1.5, label="others")}
-    layers |= curve("best", POWERS, curves[best.channel], y, colour="accent", width=2.5, label=f"W{best.channel + 1}")
+    layers |= curve("best", POWERS, curves[best.channel], y, colour="accent", width=2.5, label=names[best.channel])
     layers["peaks"] = Dots(powers[others], peaks[others], "muted", 7)
     layers["peak"] = marker(powers[best.channel], peaks[best.channel], Axis(0, 1), y, "accent")
-    layers["names"] = Text(powers[named].clip(0.05, 0.95), peaks[named], [f"W{k + 1}" for k in named], dy=11)
-    table = {"s": POWERS} | {f"W{k + 1} ({unit.name})": row for k, row in enumerate(curves)}
-    return Plot("Chernoff curves", Axis(0, 1, "power s of H1", (0, 0.25, 0.5, 0.75, 1)), y, layers, table)
+    layers["names"] = Text(powers[named].clip(0.05, 0.95), peaks[named], [names[k] for k in named], dy=11)
+    table = {"s": POWERS} | {f"{names[k]} ({unit.name})": row for k, row in enumerate(curves)}
+    return Plot(
+        "Chernoff curves", Axis(0, 1, f"power s of {problem.hypotheses[0]}", (0, 0.25, 0.5, 0.75, 1)), y, layers, table
+    )
 
 
 def against_alpha(problem: Problem, result: Exponent, unit: Unit) -> Plot:
@@ -88,7 +91,9 @@ def against_alpha(problem: Problem, result: Exponent, unit: Unit) -> Plot:
     limit = best.value * unit.per_nat
     y = linear_axis([*mixed, *alone, limit], f"exponent ({unit.name})", 1.12)
     layers = level("limit", limit, x, "Chernoff limit")
-    layers |= curve("alone", alphas, alone, y, colour="muted", width=1.5, label=f"W{best.channel + 1} alone")
+    layers |= curve(
+        "alone", alphas, alone, y, colour="muted", width=1.5, label=f"{problem.channel_names[best.channel]} alone"
+    )
     layers |= curve("bayes", alphas, mixed, y, colour="accent", width=2.5, label="this a, b")
     layers["now"] = marker(problem.alpha, result.value * unit.per_nat, x, y, "accent")
     table = {"alpha": alphas, f"bayes_exponent ({unit.name})": mixed, f"best channel ({unit.name})": alone}

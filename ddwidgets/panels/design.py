@@ -24,7 +24,7 @@ def current(problem: Problem) -> float:
 
 def corner_name(design: Design) -> str:
     """The best corner, in words."""
-    test, training = (f"W{shares.argmax() + 1}" for shares in design.corner[:2])
+    test, training = (design.problem.channel_names[shares.argmax()] for shares in (design.corner.a, design.corner.b))
     return test if test == training else f"{test}, trained on {training}"
 
 
@@ -50,7 +50,7 @@ def _alone(problem: Problem) -> Array:
 def _path(problem: Problem) -> tuple[Array, Array]:
     """f_α on the straight line from the best corner, or if that is the optimum from the centre, to the optimum."""
     design, along = optimum(problem), np.linspace(0, 1, 41)
-    start = design.corner[:2] if design.gain else (problem.a, problem.b)
+    start = (design.corner.a, design.corner.b) if design.gain else (problem.a, problem.b)
     a, b = (np.outer(1 - along, x) + np.outer(along, y) for x, y in zip(start, (design.a, design.b), strict=True))
     return along, f_alpha(problem, a=a, b=b).value
 
@@ -58,7 +58,7 @@ def _path(problem: Problem) -> tuple[Array, Array]:
 def comparison(problem: Problem, design: Design, unit: Unit) -> Plot:
     """A bar for each channel used alone, for the present design and for the optimum."""
     values = np.append(_alone(problem), [current(problem), design.value]) * unit.per_nat
-    names = (*(f"W{k + 1}" for k in range(len(problem.channels))), "now", "best")
+    names = (*problem.channel_names, "now", "best")
     y = linear_axis(values, f"exponent ({unit.name})", 1.15)
     x, heights = np.arange(len(values), dtype=float), np.where(np.isinf(values), y.at(0.9), values)
     layers: dict[str, Layer] = {}

@@ -61,16 +61,17 @@ def _hoeffding(problem: Problem, axis: Axis, per_nat: float) -> tuple[Array, Arr
 
 def meaning(problem: Problem, result: Exponent, unit: Unit) -> str:
     """One sentence on what the value of f_α says."""
+    first, second = problem.hypotheses
     if result.value == np.inf:
-        return "∞: no sample that H2 can give passes for H1, so a miss never happens."
+        return f"∞: no sample that {second} can give passes for {first}, so a miss never happens."
     if result.value > 0:
         tenfold = number(np.log(10) / result.value, 2)
-        return f"The chance of missing H2 falls tenfold with every {tenfold} more test samples."
+        return f"The chance of missing {second} falls tenfold with every {tenfold} more test samples."
     if (needed := least_alpha(problem)) < np.inf:
         return f"0: too little training data; needs α > {number(needed)}."
     if (limit := separation(problem.replace(alpha=np.inf))) > 0:
         return f"0: the threshold is too high for any amount of training; needs λ < {unit.show(limit)} {unit.name}."
-    return "0: on these channels, with this training, H2 looks exactly like H1."
+    return f"0: on these channels, with this training, {second} looks exactly like {first}."
 
 
 def against_alpha(problem: Problem, result: Exponent, unit: Unit) -> Plot:
@@ -106,5 +107,5 @@ def trade_off(problem: Problem, result: Exponent, unit: Unit) -> Plot:
 
 def _hoeffding_reach(problem: Problem) -> float:
     """The λ at which Hoeffding's exponent reaches 0."""
-    outputs = [problem.distributions @ channel for channel in problem.channels]
-    return sum(share * relative_entropy(q, p) for share, (p, q) in zip(problem.a, outputs, strict=True) if share)
+    p, q = problem.output_distributions[:, problem.a > 0]
+    return float(problem.a[problem.a > 0] @ relative_entropy(q, p))

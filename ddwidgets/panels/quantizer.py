@@ -1,11 +1,11 @@
 """What QuantizerExplorer shows."""
 
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from ..design.quantizers import best_cuts, scorer
+from ..model.densities import Density
 from ..model.readings import Readings
 from ..model.validation import Array
 from .curves import curve, marker
@@ -14,10 +14,10 @@ from .plot import Axis, Layer, Line, Plot, Text, Unit, boxes, joined, linear_axi
 
 
 @lru_cache(maxsize=8)
-def _window(densities: tuple[Any, ...]) -> tuple[Axis, Array, Array]:
+def _window(densities: tuple[Density, ...]) -> tuple[Axis, Array, Array]:
     """An axis that holds nearly all of both densities, and their heights along it."""
-    low, high = np.sort([density.ppf([0.003, 0.997]) for density in densities], axis=None)[[0, -1]]
-    quartiles = np.array([density.ppf([0.25, 0.75]) for density in densities])
+    low, high = np.sort([density.quantile([0.003, 0.997]) for density in densities], axis=None)[[0, -1]]
+    quartiles = np.array([density.quantile([0.25, 0.75]) for density in densities])
     reach = 4 * np.ptp(quartiles) or 1.0  # heavy tails must not squeeze the middle
     low, high = max(low, quartiles.min() - reach), min(high, quartiles.max() + reach)
     step = linear_axis((high - low) * 0.6, "", 1).ticks[1]
@@ -51,9 +51,10 @@ def backdrop(readings: Readings) -> Plot:
         x, heights = np.arange(len(readings.problem.symbols), dtype=float), readings.problem.distributions
         shapes = [joined(*boxes(x - 0.4 + 0.4 * j, x + 0.4 * j, 0, row)) for j, row in enumerate(heights)]
     for j, shape in enumerate(shapes):
-        layers[f"H{j + 1}"] = Line(*shape, hypothesis(j), 1.8, label=f"H{j + 1}", fill=0.3)
+        layers[f"H{j + 1}"] = Line(*shape, hypothesis(j), 1.8, label=readings.problem.hypotheses[j], fill=0.3)
     y = linear_axis(heights, "density" if readings.densities else "probability", 1.15)
-    return Plot("Drag a threshold", axis(readings), y, layers, {"position": x, "H1": heights[0], "H2": heights[1]})
+    table = {"position": x} | dict(zip(readings.problem.hypotheses, heights, strict=True))
+    return Plot("Drag a threshold", axis(readings), y, layers, table)
 
 
 def best_thresholds(readings: Readings, count: int) -> Array:
@@ -73,10 +74,13 @@ def sweep(readings: Readings, thresholds: Array, moving: int, unit: Unit) -> Plo
     trials = np.tile(thresholds, (len(positions), 1))
     trials[:, moving] = positions
     outputs = readings.outputs(np.sort(trials))
-    values = {name: scorer(readings.problem, name)(outputs) * unit.per_nat for name in ("chernoff", "bayes", "f_alpha")}
+    values = {
+        name: scorer(readings.problem, name)(outputs) * unit.per_nat
+        for name in ("chernoff", "bayes_exponent", "f_alpha")
+    }
     y = linear_axis(list(values.values()), f"exponent ({unit.name})")
     layers = curve("chernoff", positions, values["chernoff"], y, colour="muted", dash="dashed", label="Chernoff")
-    layers |= curve("bayes", positions, values["bayes"], y, colour="muted", label="Bayes")
+    layers |= curve("bayes", positions, values["bayes_exponent"], y, colour="muted", label="Bayes")
     layers |= curve("f_alpha", positions, values["f_alpha"], y, colour="accent", width=2.5, label="f_α")
     layers["now"] = marker(thresholds[moving], values["f_alpha"][positions == thresholds[moving]], x, y, "accent")
     table = {"threshold": positions} | {f"{name} ({unit.name})": row for name, row in values.items()}

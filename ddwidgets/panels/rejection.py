@@ -5,6 +5,7 @@ import numpy as np
 from ..exponents.binary import f_alpha
 from ..exponents.rejection import lambda_0, rejection_exponents
 from ..exponents.results import Rejection
+from ..model.names import HYPOTHESES
 from ..model.problem import Problem
 from ..model.validation import Array
 from .curves import alpha_axis, curve, marker, remembered, samples, threshold
@@ -40,23 +41,28 @@ def _over_alpha(problem: Problem, axis: Axis) -> tuple[Array, Array]:
     return alphas, _sweep(problem, alpha=alphas)
 
 
-def pair_name(pair: np.ndarray) -> str:
-    """A pair of hypotheses, as screens number them."""
-    return f"H{pair[0] + 1} and H{pair[1] + 1}"
+def pair_name(problem: Problem, pair: np.ndarray) -> str:
+    """A pair of hypotheses, by name."""
+    return " and ".join(problem.hypotheses[j] for j in pair)
+
+
+def exponent_name(hypotheses: tuple[str, ...], j: int) -> str:
+    """What E_j is called on screen."""
+    return f"E({hypotheses[j]})" if HYPOTHESES.is_named(hypotheses) else f"E_{j + 1}"
 
 
 def meaning(problem: Problem, result: Rejection, unit: Unit) -> str:
     """One sentence on the smallest rejection exponent."""
     j = int(result.value.argmin())
-    value, pair = result.value[j], pair_name(result.pair[j])
+    value, pair = result.value[j], pair_name(problem, result.pair[j])
     if value == np.inf:
         if problem.alpha == np.inf and problem.lam < overlap(problem) < np.inf:
             return f"∞: no sample fits two classes until λ reaches λ₀ = {unit.show(overlap(problem))} {unit.name}."
         return "∞: no sample that can occur fits two classes, so the test never rejects."
     if value == 0:
-        return f"0: typical samples from H{j + 1} fit both {pair}; lower λ or raise α."
+        return f"0: typical samples from {problem.hypotheses[j]} fit both {pair}; lower λ or raise α."
     return (
-        f"H{j + 1} is rejected most, when {pair} both fit; "
+        f"{problem.hypotheses[j]} is rejected most, when {pair} both fit; "
         f"that falls tenfold with every {number(np.log(10) / value, 2)} more test samples."
     )
 
@@ -68,15 +74,23 @@ def _curves(x: Array, values: Array, now: float, result: Rejection, unit: Unit, 
         layers |= curve("f_alpha", x, values[m], axes[1], colour="accent", dash="dashed", label="f_α")
     for j in range(m):
         width = 4.2 - 2.7 * (j / (m - 1)) ** 0.6  # curves often coincide, so earlier ones are wider
-        layers |= curve(f"E{j}", x, values[j], axes[1], colour=hypothesis(j), width=width, label=f"E_{j + 1}")
+        layers |= curve(
+            f"E{j}",
+            x,
+            values[j],
+            axes[1],
+            colour=hypothesis(j),
+            width=width,
+            label=exponent_name(result.names.hypotheses, j),
+        )
     for j in range(m):
         dot = marker(now, result.value[j] * unit.per_nat, *axes, hypothesis(j))
         layers[f"now {j}"] = dot._replace(size=15 - 7 * (j / (m - 1)) ** 0.6)
     return layers
 
 
-def _table(values: Array, m: int, unit: Unit) -> dict[str, Array]:
-    names = [f"E{j + 1}" for j in range(m)] + ["f_alpha"]
+def _table(values: Array, hypotheses: tuple[str, ...], unit: Unit) -> dict[str, Array]:
+    names = [exponent_name(hypotheses, j).replace("E_", "E", 1) for j in range(len(hypotheses))] + ["f_alpha"]
     return {f"{name} ({unit.name})": row for name, row in zip(names, values, strict=False)}
 
 
@@ -97,7 +111,7 @@ def against_lambda(problem: Problem, result: Rejection, unit: Unit) -> Plot:
     layers = threshold("lambda_0", first, x, y, f"λ₀ = {number(first, 2)}")
     layers["diagonal"] = Line([0, x.high], [0, x.high], "muted", 1.2, "dashed", "λ")
     layers |= _curves(lams, values, now, result, unit, (x, y))
-    table = {f"lam ({unit.name})": lams} | _table(values, len(result.value), unit)
+    table = {f"lam ({unit.name})": lams} | _table(values, problem.hypotheses, unit)
     return Plot("Raising λ", x, y, layers, table)
 
 
@@ -109,7 +123,7 @@ def against_alpha(problem: Problem, result: Rejection, unit: Unit) -> Plot:
     y = _height(values, result, unit)
     layers = {"lam": Line([x.low, x.high], [problem.lam * unit.per_nat] * 2, "muted", 1.2, "dashed", "λ")}
     layers |= _curves(alphas, values, problem.alpha, result, unit, (x, y))
-    return Plot("More training", x, y, dict(layers), {"alpha": alphas} | _table(values, len(result.value), unit))
+    return Plot("More training", x, y, dict(layers), {"alpha": alphas} | _table(values, problem.hypotheses, unit))
 
 
 def ambiguous_types(problem: Problem, result: Rejection, unit: Unit) -> Plot:
@@ -119,5 +133,10 @@ def ambiguous_types(problem: Problem, result: Rejection, unit: Unit) -> Plot:
         return beside_truth("No sample fits two classes", problem, {})
     types = {"test samples": (result.test_types[j], problem.a, "circle", "ink")}
     for i, training in zip(result.pair[j], result.training_types[j], strict=True):
-        types[f"H{i + 1}'s training"] = (training, problem.b * (problem.alpha > 0), "diamond", hypothesis(i))
-    return beside_truth(f"The likeliest rejection of H{j + 1}", problem, types)
+        types[f"training of {problem.hypotheses[i]}"] = (
+            training,
+            problem.b * (problem.alpha > 0),
+            "diamond",
+            hypothesis(i),
+        )
+    return beside_truth(f"The likeliest rejection of {problem.hypotheses[j]}", problem, types)

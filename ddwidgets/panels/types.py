@@ -1,9 +1,12 @@
 """Types on each channel, set beside the hypotheses' true output distributions."""
 
+from typing import Any
+
 import numpy as np
 
 from ..exponents.results import Exponent
-from ..model.batch import stack_channels
+from ..model.frames import output_labels, output_positions
+from ..model.names import Names
 from ..model.problem import Problem
 from ..model.validation import Array
 from .palette import hypothesis
@@ -14,39 +17,36 @@ Types = dict[str, tuple[Array, Array, str, str]]  # name: (types, the channels' 
 
 def beside_truth(title: str, problem: Problem, types: Types) -> Plot:
     """Some types, over bars for the true outputs P_j W_k."""
-    outputs = problem.distributions @ stack_channels(problem.channels)
-    return grouped_bars(title, problem, outputs.transpose(1, 0, 2), types)
+    return grouped_bars(title, problem.names, problem.output_distributions, types)
 
 
-def grouped_bars(title: str, problem: Problem, bars: Array, types: Types, room: int = 10) -> Plot:
+def grouped_bars(title: str, labels: Names, bars: Array, types: Types, room: int = 10) -> Plot:
     """Bars (m, K, L) for the classes, and dots for some types on the channels that they use."""
-    sizes = [channel.shape[1] for channel in problem.channels]
-    owner = np.repeat(np.arange(len(sizes)), sizes)
-    output = np.concatenate([np.arange(size) for size in sizes])
+    owner, output = output_positions(labels)
     x = np.arange(len(owner)) + 0.7 * owner
     truth = bars[:, owner, output]
     width = 0.8 / len(truth)
     layers: dict[str, Layer] = {}
-    table = {"channel": owner, "output": output}
+    table: dict[str, Any] = dict(output_labels(labels))
     for j, heights in enumerate(truth):
         left = x - 0.4 + j * width
         shapes = joined(*boxes(left, left + 0.92 * width, 0, heights))
-        layers[f"H{j + 1}"] = Line(*shapes, hypothesis(j), 0, label=f"H{j + 1}", fill=0.6)
-        table[f"H{j + 1}"] = heights
+        layers[f"H{j + 1}"] = Line(*shapes, hypothesis(j), 0, label=labels.hypotheses[j], fill=0.6)
+        table[labels.hypotheses[j]] = heights
     for n, (name, (values, shares, marker, colour)) in enumerate(types.items()):
         used, heights = shares[owner] > 0, values[owner, output]
         shift = 0.8 / (len(types) + 0.5) * (n - (len(types) - 1) / 2)
         layers[f"type {n}"] = Dots(x[used] + shift, heights[used], colour, 10 if len(x) < 30 else 6, marker, name)
         table[name] = np.where(used, heights, np.nan)
-    if len(sizes) == 1:
-        ticks, names = sparse_ticks(tuple(f"z{z + 1}" for z in output), 10)
+    if len(labels.channels) == 1:
+        ticks, names = sparse_ticks(labels.outputs[0], 10)
     elif len(x) <= room:
         ticks, names = (
             tuple(x.round(3).tolist()),
-            tuple(f"W{k + 1}:z{z + 1}" for k, z in zip(owner, output, strict=True)),
+            tuple(f"{labels.channels[k]}:{labels.outputs[k][z]}" for k, z in zip(owner, output, strict=True)),
         )
     else:
-        shown, names = sparse_ticks(tuple(f"W{k + 1}" for k in range(len(sizes))), 12)
+        shown, names = sparse_ticks(labels.channels, 12)
         ticks = tuple(round(float(x[owner == k].mean()), 3) for k in shown)
     across = Axis(-0.7, x[-1] + 0.7, "channel and output", ticks, names, grid=False)
     up = linear_axis([*truth.ravel(), *(values.max() for values, *_ in types.values())], "probability", 1.02)
@@ -55,10 +55,11 @@ def grouped_bars(title: str, problem: Problem, bars: Array, types: Types, room: 
 
 def error_types(problem: Problem, result: Exponent, unit: Unit) -> Plot:
     """The most likely types behind a type-II error."""
+    first, second = problem.hypotheses
     if result.value == np.inf:
-        return beside_truth("No sample from H2 is ever taken for H1", problem, {})
+        return beside_truth(f"No sample from {second} is ever taken for {first}", problem, {})
     types = {
-        "H1's training": (result.training_types, problem.b * (problem.alpha > 0), "diamond", hypothesis(0)),
+        f"training of {first}": (result.training_types, problem.b * (problem.alpha > 0), "diamond", hypothesis(0)),
         "test samples": (result.test_types, problem.a, "circle", "ink"),
     }
-    return beside_truth("The likeliest way to take H2 for H1", problem, types)
+    return beside_truth(f"The likeliest way to take {second} for {first}", problem, types)

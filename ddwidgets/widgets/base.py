@@ -9,7 +9,7 @@ import ipywidgets as w
 import numpy as np
 import traitlets
 
-from ..model.problem import symbol_labels
+from ..model.names import SYMBOLS
 from ..model.validation import Array, InputError
 from ..panels.plot import Plot
 from .theme import stylesheet
@@ -171,7 +171,7 @@ class Component(Pictured, w.ValueWidget):
 
     @traitlets.validate("labels")
     def _check_labels(self, proposal: Any) -> tuple[str, ...]:
-        return symbol_labels(proposal.value, len(self.value), "labels")
+        return SYMBOLS.names(proposal.value, len(self.value), "labels")
 
     def redraw(self) -> None:
         """Make the screen show the value."""

@@ -11,8 +11,8 @@ import numpy as np
 from ..model import channels
 from ..model import validation as check
 from ..model.editing import merge_last, rebalance
-from ..model.parsing import parse_matrix
-from ..model.problem import symbol_labels
+from ..model.names import SYMBOLS
+from ..model.pasting import parse_matrix
 from ..model.validation import Array, InputError
 from ..panels import components
 from .base import Component, reveal, row, stack
@@ -61,7 +61,7 @@ class ChannelEditor(Component):
         fixed_inputs: bool = False,
         styled: bool = True,
     ) -> None:
-        labels = symbol_labels(labels, len(self.check(value)), "labels")
+        labels = SYMBOLS.names(labels, len(self.check(value)), "labels")
         super().__init__(description, styled)
         self._fixed_inputs, self._row, self._quiet = fixed_inputs, 0, Quiet()
         self._focus: int | None = None
@@ -131,7 +131,7 @@ class ChannelEditor(Component):
 
     def paste(self, text: str) -> None:
         """Replace the matrix with one copied from a spreadsheet, NumPy or MATLAB."""
-        matrix = parse_matrix(text)
+        matrix = parse_matrix(text).matrix
         if self._fixed_inputs and len(matrix) != len(self.value):
             raise InputError(
                 f"channel: the pasted matrix has {len(matrix)} rows, but there are {len(self.value)} symbols. "
@@ -144,7 +144,7 @@ class ChannelEditor(Component):
         inputs, outputs = self.value.shape
         self._row = min(self._row, inputs - 1)
         if len(self.labels) != inputs:
-            self.labels = symbol_labels(None, inputs)
+            self.labels = SYMBOLS.defaults(inputs)
         self.canvas.show(replace(components.channel(self.value, self.labels, self._row), title=self.description))
         self.cells.show(self.value[self._row], components.output_names(outputs), focus=self._focus)
         self._focus = None

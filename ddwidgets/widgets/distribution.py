@@ -8,7 +8,7 @@ import traitlets
 
 from ..model import validation as check
 from ..model.editing import headroom, rebalance
-from ..model.problem import symbol_labels
+from ..model.names import SYMBOLS
 from ..model.validation import Array
 from ..panels import components, palette
 from .base import Component
@@ -52,7 +52,7 @@ class DistributionSlider(Component):
         size = len(self.check(value))
         if labels is None and getattr(getattr(value, "index", None), "inferred_type", "") == "string":
             labels = value.index
-        labels = symbol_labels(labels, size, "labels")
+        labels = SYMBOLS.names(labels, size, "labels")
         super().__init__(description, styled)
         self._colour, self._height = palette.hypothesis(hypothesis), height - MARGIN["top"] - MARGIN["bottom"]
         self.canvas = LivePlot(height, MARGIN)
@@ -83,7 +83,7 @@ class DistributionSlider(Component):
         size = len(self.value)
         if len(self.labels) != size:  # another alphabet, whose symbols are neither named nor locked yet
             with self.hold_trait_notifications():
-                self.labels, self.locked = symbol_labels(None, size), ()
+                self.labels, self.locked = SYMBOLS.defaults(size), ()
         if not self.dragging:  # many symbols have small probabilities, which need a closer look
             self._top = next((top for top in (0.2, 0.4) if size > 8 and 1.3 * self.value.max() < top), 1.0)
         plot = components.bars(self.value, self.labels, self.locked, self._colour, self._top)

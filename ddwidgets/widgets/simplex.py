@@ -9,7 +9,7 @@ import traitlets
 
 from ..model import validation as check
 from ..model.editing import rebalance
-from ..model.problem import symbol_labels
+from ..model.names import SYMBOLS
 from ..model.validation import Array, InputError
 from ..panels.lattice import barycentric
 from .base import reveal, row
@@ -52,7 +52,7 @@ class ProportionSimplex(Landscape):
         styled: bool = True,
     ) -> None:
         size = len(self.check(value))
-        labels = _channel_names(size) if labels is None else symbol_labels(labels, size, "labels")
+        labels = _channel_names(size) if labels is None else SYMBOLS.names(labels, size, "labels")
         super().__init__(description, styled, height, NO_MARGIN)
         self._quiet = Quiet()
         self.cells = ShareCells(self.message, self.set, labelled=True)
