@@ -14,7 +14,6 @@ from .detection.sample_size import sensors_needed as sensors_needed
 from .detection.sampling import sampled_errors as sampled_errors
 from .detection.sensors import Sensors as Sensors
 from .detection.sensors import from_readings as from_readings
-from .explorers.base import Explorer as Explorer
 from .explorers.chernoff import ChernoffExplorer as ChernoffExplorer
 from .explorers.design import DesignExplorer as DesignExplorer
 from .explorers.detector import DetectorExplorer as DetectorExplorer
@@ -39,6 +38,7 @@ from .exponents.results import Result as Result
 from .exponents.statement import cvxpy_problem as cvxpy_problem
 from .exponents.training import alpha_0 as alpha_0
 from .exponents.training import required_alpha as required_alpha
+from .frame.explorer import Explorer as Explorer
 from .model.channels import erasure_channel as erasure_channel
 from .model.channels import identity as identity
 from .model.channels import in_class_vi as in_class_vi

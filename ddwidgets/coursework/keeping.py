@@ -10,7 +10,8 @@ import ipywidgets as w
 from ..model.files import write_whole
 from ..model.validation import Array
 from ..panels.plot import Plot
-from ..widgets.base import Component, Message, Pictured
+from ..widgets.base import Message, Pictured
+from ..widgets.component import Component
 
 FORMAT = {"format": "ddwidgets.answer", "version": 1}
 

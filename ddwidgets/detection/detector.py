@@ -92,8 +92,12 @@ class Detector:
             training, labels = named_items(training, "training", labels, HYPOTHESES)
             training = [self.network.counts(each, f"training[{j}]") for j, each in enumerate(training)]
         counts = self.network.counts(training, "training")
-        if counts.ndim != 3 or len(counts) < 2:
-            raise InputError(f"training has shape {counts.shape}. Give counts (m, K, L) for at least two classes.")
+        if counts.ndim != 3:
+            raise InputError(
+                f"training has shape {counts.shape}. Give counts (m, K, L), with one table for each class."
+            )
+        if len(counts) < 2:
+            raise InputError("The training data has only one class. Add the rows of at least one more.")
         check.at_most(len(counts), check.MAX_HYPOTHESES, "training", "classes")
         labels = list(labels or HYPOTHESES.defaults(len(counts)))
         if len(labels) != len(counts):

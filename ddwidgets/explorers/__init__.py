@@ -1,1 +1,1 @@
-"""One file for each explorer, which says which controls and panels it has."""
+"""One file for each explorer: its settings, its panels and its readout."""

@@ -1,6 +1,7 @@
 """Every explorer on one page, for `ddwidgets app`."""
 
-from ..widgets.base import Composite, Message
+from ..frame.tabs import Tabs
+from ..widgets.base import Composite
 from ..widgets.theme import stylesheet
 from .chernoff import ChernoffExplorer
 from .design import DesignExplorer
@@ -9,7 +10,6 @@ from .exponent import ExponentExplorer
 from .finite import FiniteSampleExplorer
 from .quantizer import QuantizerExplorer
 from .rejection import RejectionExplorer
-from .tabs import Tabs
 
 EXPLORERS = {
     "Type-II exponent": ExponentExplorer,
@@ -24,6 +24,11 @@ EXPLORERS = {
 
 def app() -> Composite:
     """A tab for each explorer, which is built when it is first opened."""
-    message = Message()
-    tabs = Tabs({title: (title, kind) for title, kind in EXPLORERS.items()}, message, lambda: None)
-    return Composite([tabs, message, stylesheet()], "dd dd-stack")
+
+    def turn_to(title: str | None) -> None:
+        tabs.choose({name: name for name in EXPLORERS}, title)
+        tabs.uncover()
+
+    tabs = Tabs(lambda title: EXPLORERS[title](), turn_to)
+    turn_to(None)
+    return Composite([tabs, stylesheet()], "dd dd-stack")

@@ -1,79 +1,56 @@
 """The explorer of the best proportions."""
 
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
+import ipywidgets as w
 
-from ..design.proportions import Design
+from ..design.proportions import Allocation, Design
+from ..frame.explorer import Explorer
+from ..frame.parts import NETWORK
+from ..frame.proportions import ProportionsView, proportions_panel
 from ..model.presets import menu
-from ..model.problem import Problem
 from ..panels import design
-from ..panels.plot import Unit
+from ..panels.panel import Panel
+from ..panels.proportions import Maps
+from ..panels.scene import Scene, Settings
 from ..widgets.base import row
-from ..widgets.fields import button
-from ..widgets.landscape import Flag
-from .base import Explorer, Figure, accuracy
-from .exponent import values
-from .proportions import Proportions
-from .stage import main
 
 
-class Landscape(Proportions):
-    """The maps of f_α, with the optimum and the best corner marked, and buttons that go to them."""
+class DesignMaps(ProportionsView):
+    """The maps, under buttons that go to the optimum and to the best corner."""
 
-    def __init__(self, explorer: Explorer) -> None:
-        super().__init__(values, explorer)
-        guarded = explorer.message.guarded
+    def build(self) -> Iterable[w.Widget]:
         self.buttons = {
-            "optimum": button("Go to the optimum", "Set a and b", guarded(lambda: self._go(explorer.result))),
-            "corner": button("Go to the best corner", "Set a and b", guarded(lambda: self._go(explorer.result.corner))),
+            "optimum": self.button("Go to the optimum", "Set a and b", lambda: self._go(self.state.result)),
+            "corner": self.button("Go to the best corner", "Set a and b", lambda: self._go(self.state.result.corner)),
         }
-        self.children = (row(*self.buttons.values()), *self.children)
+        return [row(*self.buttons.values()), *super().build()]
 
-    def update(self) -> None:
-        result = self._explorer.result
-        for name in self._shown:
-            places = [np.array([x.a, x.b]) if name == "ab" else getattr(x, name) for x in (result.corner, result)]
-            self.maps[name].flags = [Flag("corner", "square", places[0]), Flag("optimum", "diamond", places[1])]
-        super().update()
-        for name in self._shown:
-            self.maps[name].redraw()
-        for control in self.buttons.values():
-            control.disabled = False
+    def follow(self, scene: Scene) -> None:
+        super().follow(scene)
+        for button in self.buttons.values():
+            button.disabled = scene.result is None
 
-    def clear(self) -> None:
-        for landscape in self.maps.values():
-            landscape.flags = []
-        for control in self.buttons.values():
-            control.disabled = True
-        super().clear()
-
-    def _go(self, place: Any) -> None:
-        self._explorer.edit(a=place.a, b=place.b)
+    def _go(self, place: Design | Allocation) -> None:
+        self.state.edit(lambda problem: problem.replace(a=place.a, b=place.b))
 
 
 class DesignExplorer(Explorer):
     """The certified best proportions beside the best corner. `result` is `best_proportions(problem)`.
 
-    Its panels are "comparison", "ascent" and "proportions". The arguments are those of `Explorer`.
+    Its panels are "comparison", "ascent", "proportions" and "network". The arguments are those of `Explorer`.
     """
 
     TITLE = "Best proportions"
     PRESETS = menu("mixing wins", "three sensors", "too little training", "untrained channel", "noise or erasure")
     PANELS = {
-        "comparison": main(design.comparison),
-        "ascent": main(design.ascent),
-        "proportions": ("Proportions", Landscape),
+        "comparison": Panel("Alone or mixed", design.comparison, main=True, height=160),
+        "ascent": Panel("The way to the optimum", design.ascent, main=True, height=160),
+        "proportions": proportions_panel(Maps("f_alpha", "f_α", flagged=True), DesignMaps),
+        "network": NETWORK,
     }
 
-    def solve(self, problem: Problem) -> Design:
-        return design.optimum(problem)
+    describe = staticmethod(design.readout)
 
-    def describe(self, unit: Unit) -> tuple[list[Figure], str]:
-        best = self.result
-        figures = [
-            Figure("Best f_α", unit.show(best.value, 6), "accent", accuracy(best.lower, best.upper, unit)),
-            Figure("corner", unit.show(best.corner.value, 4)),
-            Figure("now", unit.show(design.current(self.problem), 4)),
-        ]
-        return figures, design.meaning(self.problem, best, unit)
+    def solve(self, settings: Settings) -> Design:
+        return design.optimum(settings.problem)

@@ -1,17 +1,15 @@
 """The explorer of the type-II exponent."""
 
-from functools import partial
-from typing import Any
-
 from ..exponents.binary import f_alpha
 from ..exponents.results import Exponent
+from ..frame.explorer import Explorer
+from ..frame.parts import NETWORK
+from ..frame.proportions import proportions_panel
 from ..model.presets import menu
-from ..model.problem import Problem
 from ..panels import exponent, types
-from ..panels.plot import Unit
-from .base import Explorer, Figure, accuracy
-from .proportions import Proportions
-from .stage import main, tab
+from ..panels.panel import Panel
+from ..panels.proportions import Maps
+from ..panels.scene import Settings
 
 BINARY_PRESETS = menu(
     "three sensors",
@@ -24,16 +22,12 @@ BINARY_PRESETS = menu(
 )
 
 
-def values(problem: Problem, **shares: Any) -> Any:
-    """f_α for a map."""
-    return f_alpha(problem, **shares).value
-
-
 class ExponentExplorer(Explorer):
     """f_α against α, against λ and over the proportions. `result` is `f_alpha(problem)`.
 
-    Its panels are "alpha", "lam", "proportions" and "types". The arguments are those of `Explorer`.
+    Its panels are "alpha", "lam", "proportions", "types" and "network". The arguments are those of `Explorer`.
 
+    >>> from ddwidgets import Problem
     >>> explorer = ExponentExplorer(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]))
     >>> explorer.edit(alpha=1)
     >>> explorer.result
@@ -43,16 +37,14 @@ class ExponentExplorer(Explorer):
     TITLE = "Type-II exponent f_α"
     PRESETS = BINARY_PRESETS
     PANELS = {
-        "alpha": main(exponent.against_alpha),
-        "lam": main(exponent.trade_off),
-        "proportions": ("Proportions", partial(Proportions, values)),
-        "types": tab("Where errors come from", types.error_types),
+        "alpha": Panel("More training", exponent.against_alpha, main=True, height=170),
+        "lam": Panel("The trade-off", exponent.trade_off, main=True, height=170),
+        "proportions": proportions_panel(Maps("f_alpha", "f_α")),
+        "types": Panel("Where errors come from", types.error_types),
+        "network": NETWORK,
     }
 
-    def solve(self, problem: Problem) -> Exponent:
-        return f_alpha(problem)
+    describe = staticmethod(exponent.readout)
 
-    def describe(self, unit: Unit) -> tuple[list[Figure], str]:
-        result = self.result
-        figure = Figure("f_α =", unit.show(result.value, 6), "accent", accuracy(result.lower, result.upper, unit))
-        return [figure], exponent.meaning(self.problem, result, unit)
+    def solve(self, settings: Settings) -> Exponent:
+        return f_alpha(settings.problem)

@@ -1,6 +1,6 @@
-"""Edits that keep distributions, channels and problems valid."""
+"""Edits that add or remove a part of a problem, and keep it valid."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import count
 
 import numpy as np
@@ -8,35 +8,8 @@ import numpy as np
 from .channels import threshold_quantizer
 from .names import CHANNELS, HYPOTHESES, OUTPUTS, SYMBOLS, Kind
 from .problem import Problem
-from .validation import Array, InputError
-
-
-def headroom(shares: Array, index: int, locked: Collection[int] = ()) -> float:
-    """The largest value that one entry can take while the locked ones stay."""
-    return max(0.0, 1 - float(sum(shares[i] for i in locked if i != index)))
-
-
-def rebalance(shares: Array, index: int, value: float, locked: Collection[int] = ()) -> Array:
-    """Set one entry, and scale the unlocked others so that the sum stays 1.
-
-    >>> rebalance(np.array([0.5, 0.3, 0.1, 0.1]), 0, 0.1, locked=[3])
-    array([0.1, 0.6, 0.2, 0.1])
-    """
-    if value == shares[index]:
-        return shares
-    room = headroom(shares, index, locked)
-    others = [i for i in range(len(shares)) if i != index and i not in locked]
-    if not 0 <= value <= room + 1e-12:
-        raise InputError(
-            f"{value:g} is out of range. Use 0 to {room:.6g}" + (", or unlock a bar." if room < 1 else ".")
-        )
-    if not others:
-        raise InputError("No other entry is free to make up the difference. Unlock or add one.")
-    result, total = np.array(shares), shares[others].sum()
-    rest = room - value if room - value > 1e-15 else 0
-    result[others] = shares[others] / total * rest if total > 0 else rest / len(others)
-    result[index] = value
-    return result
+from .rebalancing import rebalance
+from .validation import Array
 
 
 def merge_last(table: Array) -> Array:

@@ -25,11 +25,7 @@ class Format(NamedTuple):
 
     def loads(self, text: str | bytes) -> dict[str, Any]:
         """The fields of a file, without its format and version."""
-        return self.fields(parse_json(text))
-
-    def fields(self, record: dict[str, Any]) -> dict[str, Any]:
-        """The same, for a file that is already parsed."""
-        fields = dict(record)
+        fields = _parse_json(text)
         if fields.pop("format", None) != self.name:
             raise InputError(f'The file has no "format": "{self.name}" entry. {_MEND}')
         version = fields.pop("version", None)
@@ -41,7 +37,7 @@ class Format(NamedTuple):
         return fields
 
 
-def parse_json(text: str | bytes) -> dict[str, Any]:
+def _parse_json(text: str | bytes) -> dict[str, Any]:
     """The object that a JSON file holds."""
     try:
         record = json.loads(text, object_pairs_hook=_without_repeats)

@@ -23,7 +23,7 @@ def parse_number(text: str, field: str, *, thousands: bool = True) -> float:
     >>> [parse_number(text, "p") for text in ("1/4", "25%", "0,25", "2.5e-1", "∞")]
     [0.25, 0.25, 0.25, 0.25, inf]
     """
-    plain = plain_text(text[:MAX_LENGTH]).lower()
+    plain = plain_text(text[:MAX_LENGTH]).lower().removeprefix("≈")
     if plain in ("inf", "infinity", "∞"):
         return math.inf
     if thousands and re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain):

@@ -57,10 +57,41 @@ def parse_matrix(text: str, field: str = "channel", rows: int | None = None) -> 
     array([[0.9 , 0.1 ],
            [0.25, 0.75]])
     """
+    cells, is_code = _cells(text)
+    return _only_reading([_Reading(cells, None, None)] if is_code else list(_readings(cells)), field, rows)
+
+
+def parse_row(text: str, field: str) -> Pasted:
+    """Read one distribution, which may run across or down, with or without names."""
+    cells = [row for row in _cells(text)[0] if not re.match(r"(Name|dtype|Length):", row[0])]  # a Series' last line
+    filled = [row for row in cells if is_number(row[-1])]
+    if len(filled) > 1 and all(len(row) == 1 for row in filled):
+        return _only_reading([_Reading([[row[0] for row in filled]], None, None)], field, 1)
+    if len(filled) > 1 and all(len(row) == 2 for row in filled) and not _is_numbering(filled[0]):
+        return _only_reading([_Reading([[row[1] for row in filled]], None, [row[0] for row in filled])], field, 1)
+    if len(filled) > 2:
+        raise InputError(f"{field}: the text has {len(filled)} rows of numbers. Paste one row or one column.")
+    return _only_reading(list(_readings(cells)), field, 1)
+
+
+def parse_block(text: str, field: str) -> list[list[float]] | None:
+    """Read a rectangle of numbers that need not sum to 1; None if the text is anything else."""
+    cells = _cells(text)[0]
+    if len({len(row) for row in cells}) != 1 or not all(is_number(cell or "0") for row in cells for cell in row):
+        return None
+    return [[parse_number(cell or "0", field, thousands=False) for cell in row] for row in cells]
+
+
+def _cells(text: str) -> tuple[Cells, bool]:
+    """The cells of some text, and whether it is code, which has no headings."""
     check.at_most(len(text), MAX_PASTE, "The pasted text", "characters")
     text = plain_text(text.replace("\t", "|"))
-    is_code = re.match(r"(\w+\s*=\s*)?([\w.]+\()?\[", text)
-    readings = [_Reading(_code_cells(text), None, None)] if is_code else list(_readings(_table_cells(text)))
+    is_code = bool(re.match(r"(\w+\s*=\s*)?([\w.]+\()?\[", text))
+    return _code_cells(text) if is_code else _table_cells(text), is_code
+
+
+def _only_reading(readings: list[_Reading], field: str, rows: int | None) -> Pasted:
+    """The one reading that gives a stochastic matrix."""
     valid, errors = [], []
     for reading in readings:
         try:

@@ -20,6 +20,7 @@ NUMBER_FIELDS = ("distributions", "channels", "a", "b", "alpha", "lam")
 NAME_FIELDS = ("symbols", "hypotheses", "channel_names", "output_names")
 FIELDS = NUMBER_FIELDS + NAME_FIELDS
 FORMAT = Format("ddwidgets.problem", 2)  # version 1 named only the symbols, and is read as it stands
+SCREEN = "explorer"  # the entry in which an explorer keeps its other settings
 
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
@@ -172,7 +173,9 @@ class Problem:
     @classmethod
     def from_json(cls, text: str | bytes) -> "Problem":
         """Read the text or bytes of a problem file."""
-        return cls.from_record(FORMAT.loads(text))
+        fields = FORMAT.loads(text)
+        fields.pop(SCREEN, None)
+        return cls.from_record(fields)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a problem file. A file already at `path` is replaced whole or not at all."""

@@ -1,6 +1,7 @@
 """A problem's symbols as positions on a line, which thresholds cut."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -19,17 +20,22 @@ class Readings:
     problem: Problem
     densities: tuple[Density, ...] | None
 
-    @classmethod
-    def of(cls, problem: Problem, known: list[tuple[Density, ...]]) -> "Readings":
-        """Use whichever of some known densities the problem was cut from, if any."""
-        edges = named_edges(problem)
-        if edges is not None and all(_is_monotone(channel) for channel in problem.channels):
-            for densities in known:
-                if np.allclose(cell_probabilities(densities, edges), problem.distributions, rtol=1e-9, atol=0):
-                    return cls(problem, densities)
-        return cls(problem, None)
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(problem: Problem, densities: tuple[Density, ...] | None) -> "Readings":
+        """Use some densities if the problem was cut from them."""
+        edges = named_edges(problem) if densities else None
+        if densities is None or edges is None or not all(map(_is_monotone, problem.channels)):
+            return Readings(problem, None)
+        is_cut = np.allclose(cell_probabilities(densities, edges), problem.distributions, rtol=1e-9, atol=0)
+        return Readings(problem, densities if is_cut else None)
 
-    @property
+    def unquantized(self) -> "Readings":
+        """The same line, α and λ with no thresholds on it, which is equal however the thresholds move."""
+        table = np.ones((len(self.problem.hypotheses), 1)) if self.densities else self.problem.distributions
+        return Readings(Problem(table, alpha=self.problem.alpha, lam=self.problem.lam), self.densities)
+
+    @cached_property
     def edges(self) -> Array:
         """The positions between the problem's neighbouring symbols."""
         edges = named_edges(self.problem) if self.densities else None

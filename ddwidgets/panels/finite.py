@@ -9,16 +9,18 @@ from ..detection.experiment import Errors, Experiment, scientific
 from ..detection.sampling import sampled_errors
 from ..model.problem import Problem
 from ..model.validation import Array
-from .curves import remembered
+from .curves import cached
 from .design import current
 from .palette import hypothesis
-from .plot import Axis, Dots, Layer, Line, Plot, Unit, joined, linear_axis, number
+from .plot import Axis, Dots, Layer, Line, Plot, joined, linear_axis, number
+from .scene import Figure, Readout, Scene
 
 CHEAP = 0.004  # the share of the enumeration limit that takes no longer than sampling
 NAMES = ("type I", "type II")
+SAMPLES = 6000  # simulated experiments behind the readout
 
 
-@remembered()
+@cached()
 def errors_at(problem: Problem, n: int, samples: int) -> Errors:
     """Exact where that is quick, and otherwise from a seeded sample."""
     if effort(Experiment.of(problem, n)) < CHEAP * min(1, samples / 2000):
@@ -26,9 +28,10 @@ def errors_at(problem: Problem, n: int, samples: int) -> Errors:
     return sampled_errors(problem, n, precision=0.3, samples=samples, progress=False)
 
 
-def _curve(problem: Problem, now: Errors, rough: bool) -> tuple[Axis, Array, Array]:
+def _curve(scene: Scene) -> tuple[Axis, Array, Array]:
     """The axis of n, the n that are drawn, and (3, 2, n) natural logs: estimate, lower and upper end."""
-    x = linear_axis(now.n, "test samples n", 1.2)
+    problem, now, rough = scene.problem, scene.result, scene.draft
+    x = scene.held.x if scene.held and now.n <= scene.held.x.high else linear_axis(now.n, "test samples n", 1.2)
     places = [0.15, 0.5] if rough else [0.04, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 1]
     sizes = {max(1, round(x.high * share)) for share in places} - {now.n}
     found = sorted([now, *(errors_at(problem, n, 500 if rough else 2000) for n in sizes)], key=lambda e: e.n)
@@ -50,38 +53,58 @@ def _estimates(n: Array, values: Array, y: Axis, now: int) -> dict[str, Layer]:
     return layers
 
 
-def _table(n: Array, logs: Array) -> dict[str, Array]:
-    parts = ("", " lower", " upper")
-    return {"n": n} | {f"ln {NAMES[j]}{part}": logs[i, j] for j in (0, 1) for i, part in enumerate(parts)}
+def _table(n: Array, values: Array, pattern: str) -> dict[str, Array]:
+    """(3, 2, n) estimates and the ends of their intervals, under a pattern for each column's name."""
+    columns = {"": values[0], " lower": values[1:].min(0), " upper": values[1:].max(0)}
+    return {"n": n} | {pattern.format(NAMES[j] + part): column[j] for j in (0, 1) for part, column in columns.items()}
 
 
-def against_n(problem: Problem, now: Errors, unit: Unit, rough: bool = False) -> Plot:
+def against_n(scene: Scene) -> Plot:
     """The two error probabilities on a log scale, beside the slopes that the exponents promise."""
-    x, n, logs = _curve(problem, now, rough)
+    problem, now = scene.problem, scene.result
+    x, n, logs = _curve(scene)
     decades = logs / math.log(10)
     depth = linear_axis(np.append(-decades[0], 2), "")
     ticks = tuple(-tick for tick in depth.ticks if tick == round(tick))
     y = Axis(-depth.high, 0, "probability", ticks, tuple(f"1e{tick:.0f}" if tick else "1" for tick in ticks))
+    y = scene.held.y if scene.held and decades[0, :, n == now.n].min() >= scene.held.y.low else y
     layers: dict[str, Layer] = {}
     for j, (name, slope) in enumerate((("slope λ", problem.lam), ("slope f_α", current(problem)))):
         ends = ([0, x.high], [0, -slope * x.high / math.log(10)]) if slope < np.inf else ([], [])
         layers[name] = Line(*ends, hypothesis(j), 1.2, "dashed", name)
-    return Plot("Errors against n", x, y, _estimates(n, decades, y, now.n) | layers, _table(n, logs))
+    return Plot("Errors against n", x, y, _estimates(n, decades, y, now.n) | layers, _table(n, decades, "log10 {}"))
 
 
-def rates(problem: Problem, now: Errors, unit: Unit, rough: bool = False) -> Plot:
+def rates(scene: Scene) -> Plot:
     """−ln(error) / n, which tends to the exponent."""
-    x, n, logs = _curve(problem, now, rough)
+    problem, now, unit = scene.problem, scene.result, scene.unit
+    x, n, logs = _curve(scene)
     values, limits = -logs / n * unit.per_nat, np.array([problem.lam, current(problem)]) * unit.per_nat
     y = linear_axis([*values[0, :, len(n) // 4 :].ravel(), *limits], f"−ln(error) / n ({unit.name})")
+    y = scene.held.y if scene.held and limits.max() <= scene.held.y.high else y
     layers = _estimates(n, values, y, now.n)
     for j, name in enumerate(("λ", "f_α")):
         ends = ([0, x.high], [limits[j]] * 2) if limits[j] < np.inf else ([], [])
         layers[name] = Line(*ends, hypothesis(j), 1.2, "dashed", name)
-    return Plot("How soon the exponent holds", x, y, layers, _table(n, logs))
+    return Plot("How soon the exponent holds", x, y, layers, _table(n, values, f"rate of {{}} ({unit.name})"))
 
 
-def meaning(problem: Problem, now: Errors) -> str:
+def readout(scene: Scene) -> Readout:
+    """Both errors, each with its interval if it was sampled."""
+    figures = []
+    for j, name in enumerate(NAMES):
+        error = scene.result.error[j]
+        if error.log_lower == error.log_upper:
+            figures.append(Figure(name, scientific(error.log, 3), hypothesis(j)))
+        elif error.log_lower == -np.inf:
+            figures.append(Figure(name, f"≤ {scientific(error.log_upper)}", hypothesis(j), "too rare to sample"))
+        else:
+            interval = f"{scientific(error.log_lower)} to {scientific(error.log_upper)}"
+            figures.append(Figure(name, scientific(error.log), hypothesis(j), interval))
+    return Readout(figures, _meaning(scene.problem, scene.result))
+
+
+def _meaning(problem: Problem, now: Errors) -> str:
     """One sentence that sets the errors beside the exponents' promise."""
     how = "Estimated, with 95% intervals." if now.samples else "Exact."
     promised = (scientific(-now.n * exponent) for exponent in (problem.lam, current(problem)))

@@ -1,20 +1,32 @@
 """A landscape over channel proportions: a heat map, its colour bar, and the marked points."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..model.validation import Array
 from . import palette
-from .lattice import Field, Shape
-from .plot import Axis, Dots, Layer, Line, Plot, Raster, Text, number
+from .lattice import Shape
+from .plot import Axis, Dots, Layer, Line, Plot, Raster, Text, number, shortened
+from .slices import Region
+from .survey import Field
 
 OUTLINES = {
     "triangle": ([0, 1, 0.5, 0, 1], [0, 0, 1, 0, 0]),
     "square": ([0, 1, 1, 0, 0, 1], [0, 0, 1, 1, 0, 0]),
 }
 STRIP = (0.42, 0.58)  # the bottom and top of a segment's band
-BAR = (1.12, 1.17)
+BAR = (1.12, 1.17)  # the left and right of the colour bar
 GRADIENT = np.arange(palette.SHADES, dtype=np.uint8)[::-1, None]
+
+
+class Flag(NamedTuple):
+    """A value to mark on a map."""
+
+    label: str
+    marker: str
+    value: Array
 
 
 def place(shape: Shape, u: Any, v: Any) -> tuple[Any, Any]:
@@ -22,58 +34,88 @@ def place(shape: Shape, u: Any, v: Any) -> tuple[Any, Any]:
     return (u + v / 2, v) if shape == "triangle" else (u, v if shape == "square" else u * 0 + 0.5)
 
 
+def unplace(shape: Shape, x: float, y: float) -> tuple[float, float]:
+    """The inverse of `place`."""
+    return (max(0.0, round(x - y / 2, 15)), y) if shape == "triangle" else (x, y if shape == "square" else 0.0)
+
+
+def axes(region: Region) -> tuple[Axis, Axis]:
+    """The two axes of a map, with room for its labels and its colour bar."""
+    if region.shape != "square":
+        return Axis(-0.12, 1.3), Axis(-0.16, 1.16)
+    across, up = region.labels()
+    return Axis(-0.04, 1.3, across, (0, 0.5, 1), grid=False), Axis(-0.05, 1.05, up, (0, 0.5, 1), grid=False)
+
+
 def landscape(
-    shape: Shape,
+    region: Region,
+    value: Array,
     title: str,
-    names: tuple[str, ...],
     field: Field | None,
-    point: tuple[float, float] | None,
-    table: dict[str, Any],
-    marks: dict[str, Layer] | None = None,
+    *,
+    quantity: str = "value",
+    unit: str = "",
+    flags: Sequence[Flag] | None = None,
+    draft: bool = False,
 ) -> Plot:
-    """The map. `names` label the corners, or a square's axes; `marks` replace the marked maximum."""
+    """The map of a `quantity`, with the point for `value`. `flags` replace the marked maximum.
+
+    A draft's colours span its own values, so its colour bar has no numbers.
+    """
+    shape = region.shape
     rows = STRIP if shape == "segment" else (0, 1)
     outline_x, outline_y = OUTLINES.get(shape, OUTLINES["square"])
-    blank = Raster(np.empty((0, 0), np.uint8), palette.shade())
-    scaled = field is not None and (field.low, field.high) != (0, 0)
-    here: tuple[Any, Any] = place(shape, *point) if point else ([], [])
-    layers: dict[str, Layer] = {
-        "heat": Raster(field.pixels, palette.heat(), y=rows) if field else blank,
-        "bar": Raster(GRADIENT, palette.heat(), BAR, (0.2, 0.8)) if scaled else blank,
-        "outline": Line(outline_x, np.take(rows, outline_y), "muted", 1.5, fill=0 if field else 0.08),
-        "range": Text([], [], []),
-        "zero": _region_label(field, rows, here, palette.ZERO, "0", "ink"),
-        "infinite": _region_label(field, rows, here, palette.INFINITE, "∞", "black"),
-    }
-    if field and scaled:
-        digits = next((d for d in (2, 3, 4, 5) if number(field.low, d) != number(field.high, d)), 3)
-        ends = [number(field.low, digits), number(field.high, digits)]
-        layers["range"] = Text([np.mean(BAR)] * 2, [0.13, 0.87], ends, "muted", size=10)
-    best: tuple[Any, Any] = place(shape, *field.best) if field and field.best else ([], [])
-    layers |= {"best": Dots(*best, "black", 11, "diamond", "maximum")} if marks is None else marks
-    layers["point"] = Dots(*here, "white", 13, label="" if marks else "current")
-    if shape == "square":
-        ticks = (0, 0.5, 1)
-        x, y = Axis(-0.04, 1.3, names[0], ticks, grid=False), Axis(-0.05, 1.05, names[1], ticks, grid=False)
-        return Plot(title, x, y, layers, table)
-    heights = [-0.09, -0.09, 1.09] if shape == "triangle" else [0.32, 0.32]
-    layers["corners"] = Text([0, 1, 0.5][: len(names)], heights, names, size=12)
-    return Plot(title, Axis(-0.1, 1.3), Axis(-0.16, 1.16), layers, table)
+    point = region.locate(value)
+    layers: dict[str, Layer] = {}
+    table = dict(zip(region.columns(), value.reshape(-1, 1), strict=True))
+    if field:
+        layers["heat"] = Raster(field.pixels, palette.heat(), y=rows)
+        layers |= _colour_bar(field, unit, draft)
+        if not draft:
+            samples = region.values_at(field.u, field.v).reshape(len(field.u), -1)
+            table = dict(zip(region.columns(), samples.T, strict=True))
+            table[f"{quantity} ({unit})" if unit else quantity] = field.values
+            layers["zero"] = _region_label(field, rows, palette.ZERO, "0", "ink")
+            layers["infinite"] = _region_label(field, rows, palette.INFINITE, "∞", "black")
+    layers["outline"] = Line(outline_x, np.take(rows, outline_y), "muted", 1.5, fill=0 if field else 0.08)
+    if flags is None and field and field.best:
+        label = f"{'tied max' if field.tied else 'max'} {number(field.high)} at {region.describe(field.best)}"
+        layers["best"] = _dot(shape, field.best, "black", 12, "diamond", label)
+    for flag in flags or ():
+        layers[flag.label] = _dot(shape, region.locate(flag.value), "black", 12, flag.marker, flag.label)
+    layers["point"] = _dot(shape, point, "white", 13, "circle", "")
+    if shape != "square":
+        names = [shortened(name, 12) for name in region.labels()]
+        heights = [-0.09, -0.09, 1.09] if shape == "triangle" else [0.32, 0.32]
+        layers["corners"] = Text([0.04, 0.96, 0.5][: len(names)], heights[: len(names)], names, size=12)
+    return Plot(title, *axes(region), layers, table, overlaid=("point",))
 
 
-def _region_label(field: Field | None, rows: tuple[float, float], here: Any, code: int, text: str, colour: str) -> Text:
-    """Label a hatched region at the point that is deepest inside it and clear of the current point."""
-    mask = np.isin(field.pixels[4::8, 4::8], (code, code + 1)) if field else np.zeros(0, bool)
-    if mask.sum() < 3:
-        return Text([], [], [], colour, size=16)
-    down, across = np.indices(mask.shape) + 0.5
-    x, y = across / mask.shape[1], rows[1] - np.ptp(rows) * down / len(mask)
-    if np.size(here[0]) and (clear := mask & (np.hypot(x - here[0], y - here[1]) > 0.08)).any():
-        mask = clear
+def _dot(shape: Shape, point: tuple[float, float] | None, colour: str, size: float, marker: str, label: str) -> Dots:
+    x, y = place(shape, *(np.array([z]) for z in point)) if point else ([], [])
+    return Dots(x, y, colour, size, marker, label)
+
+
+def _colour_bar(field: Field, unit: str, draft: bool) -> dict[str, Layer]:
+    if (field.low, field.high) == (0, 0):
+        return {}
+    digits = next((d for d in (2, 3, 4, 5) if number(field.low, d) != number(field.high, d)), 3)
+    ends = ["low", "high"] if draft else [number(field.low, digits), number(field.high, digits)]
+    texts = Text([np.mean(BAR)] * 3, [0.13, 0.87, 0.98], [*ends, unit], "muted", size=10)
+    return {"bar": Raster(GRADIENT, palette.heat(), BAR, (0.2, 0.8)), "range": texts}
+
+
+def _region_label(field: Field, rows: tuple[float, float], code: int, text: str, colour: str) -> Text:
+    """Label a hatched region at the point that is deepest inside it, unless it is only a sliver."""
+    mask = np.isin(field.pixels[4::8, 4::8], (code, code + 1))
+    depth = 0
     while True:
         padded = np.pad(mask, 1)
         inner = mask & padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2]
         if not inner.any():
             break
-        mask = inner
-    return Text([x[mask][0]], [y[mask][0]], [text], colour, size=16)
+        mask, depth = inner, depth + 1
+    if not depth:
+        return Text([], [], [], colour, size=16)
+    down, across = np.argwhere(mask)[0] + 0.5
+    return Text([across / mask.shape[1]], [rows[1] - np.ptp(rows) * down / len(mask)], [text], colour, size=16)

@@ -85,6 +85,7 @@ class Plot:
     """Named layers, back to front, and the numbers behind them as columns.
 
     In the title and in legend labels, the names that `SUBSCRIPTED` matches are set with a subscript.
+    The layers that are `overlaid` are drawn on screen by a control in the browser, and only on paper from here.
     """
 
     title: str
@@ -92,6 +93,7 @@ class Plot:
     y: Axis
     layers: dict[str, Layer]
     table: dict[str, Any] = field(default_factory=dict)
+    overlaid: tuple[str, ...] = ()
 
     def legend(self) -> list[Line | Dots]:
         """The layers that are drawn and have a label."""
@@ -161,5 +163,10 @@ def sparse_ticks(names: tuple[str, ...], most: int, room: int = 40) -> tuple[tup
     """At most `most` evenly spaced positions, with names cut to share `room` characters."""
     positions = range(0, len(names), math.ceil(len(names) / most))
     width = max(3, room // len(positions))
-    short = (name if len(name) <= width else name[: width - 1] + "…" for name in (names[i] for i in positions))
-    return tuple(map(float, positions)), tuple(short)
+    return tuple(map(float, positions)), tuple(shortened(names[i], width) for i in positions)
+
+
+def shortened(name: str, width: int) -> str:
+    """A name cut to some characters. Its middle goes, since similar names tend to differ at their ends."""
+    tail = (width - 1) // 3
+    return name if len(name) <= width else name[: width - 1 - tail] + "…" + name[len(name) - tail :]

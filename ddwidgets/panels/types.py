@@ -4,24 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from ..exponents.results import Exponent
 from ..model.frames import output_labels, output_positions
 from ..model.names import Names
-from ..model.problem import Problem
 from ..model.validation import Array
 from .palette import hypothesis
-from .plot import Axis, Dots, Layer, Line, Plot, Unit, boxes, joined, linear_axis, sparse_ticks
+from .plot import Axis, Dots, Layer, Line, Plot, boxes, joined, linear_axis, sparse_ticks
+from .scene import Scene
 
 Types = dict[str, tuple[Array, Array, str, str]]  # name: (types, the channels' shares, marker, colour)
 
 
-def beside_truth(title: str, problem: Problem, types: Types) -> Plot:
+def beside_truth(title: str, scene: Scene, types: Types) -> Plot:
     """Some types, over bars for the true outputs P_j W_k."""
-    return grouped_bars(title, problem.names, problem.output_distributions, types)
+    return grouped_bars(title, scene, scene.problem.names, scene.problem.output_distributions, types)
 
 
-def grouped_bars(title: str, labels: Names, bars: Array, types: Types, room: int = 10) -> Plot:
-    """Bars (m, K, L) for the classes, and dots for some types on the channels that they use."""
+def grouped_bars(title: str, scene: Scene, labels: Names, bars: Array, types: Types, room: int = 70) -> Plot:
+    """Bars (m, K, L) for the classes, and dots for some types on the channels that they use.
+
+    Outputs are named along the axis if that takes at most `room` characters, and otherwise only channels are.
+    """
     owner, output = output_positions(labels)
     x = np.arange(len(owner)) + 0.7 * owner
     truth = bars[:, owner, output]
@@ -40,7 +42,7 @@ def grouped_bars(title: str, labels: Names, bars: Array, types: Types, room: int
         table[name] = np.where(used, heights, np.nan)
     if len(labels.channels) == 1:
         ticks, names = sparse_ticks(labels.outputs[0], 10)
-    elif len(x) <= room:
+    elif sum(len(labels.channels[k] + labels.outputs[k][z]) + 2 for k, z in zip(owner, output, strict=True)) <= room:
         ticks, names = (
             tuple(x.round(3).tolist()),
             tuple(f"{labels.channels[k]}:{labels.outputs[k][z]}" for k, z in zip(owner, output, strict=True)),
@@ -50,16 +52,21 @@ def grouped_bars(title: str, labels: Names, bars: Array, types: Types, room: int
         ticks = tuple(round(float(x[owner == k].mean()), 3) for k in shown)
     across = Axis(-0.7, x[-1] + 0.7, "channel and output", ticks, names, grid=False)
     up = linear_axis([*truth.ravel(), *(values.max() for values, *_ in types.values())], "probability", 1.02)
-    return Plot(title, across, up if up.high < 0.6 else Axis(0, 1.04, up.label, (0, 0.25, 0.5, 0.75, 1)), layers, table)
+    if scene.held and up.high <= scene.held.y.high:
+        up = scene.held.y
+    elif up.high >= 0.6:
+        up = Axis(0, 1.04, up.label, (0, 0.25, 0.5, 0.75, 1))
+    return Plot(title, across, up, layers, table)
 
 
-def error_types(problem: Problem, result: Exponent, unit: Unit) -> Plot:
+def error_types(scene: Scene) -> Plot:
     """The most likely types behind a type-II error."""
+    problem, result = scene.problem, scene.result
     first, second = problem.hypotheses
     if result.value == np.inf:
-        return beside_truth(f"No sample from {second} is ever taken for {first}", problem, {})
+        return beside_truth(f"No sample from {second} is ever taken for {first}", scene, {})
     types = {
         f"training of {first}": (result.training_types, problem.b * (problem.alpha > 0), "diamond", hypothesis(0)),
         "test samples": (result.test_types, problem.a, "circle", "ink"),
     }
-    return beside_truth(f"The likeliest way to take {second} for {first}", problem, types)
+    return beside_truth(f"The likeliest way to take {second} for {first}", scene, types)

@@ -14,11 +14,19 @@ from .tilt import Point, Tilt, bounds, costless, tilt
 AIM = 2e-9
 FIT_AIM = 1e-11  # relative; fits decide what is exactly 0 and locate α_0, so they go further
 ROUNDING = 1e-15
+COLD_GAP = 0.05  # the first duality gap to aim at, as a share of the divergences
+WARM_GAP = 0.003  # the same from a warm start, which is already near the optimum
+WARM_BLEND = 0.001  # the share of the cold start that is mixed in, to move a warm start off the boundary
 PATIENCE = 25  # after this many steps, a bracket that keeps the promise is good enough
 
 
-def solve(program: Program) -> Solution:
-    """Bracket every program. The caller decides what to do with a bracket that stayed open."""
+def solve(program: Program, warm: Array | None = None, tolerance: float = 0) -> Solution:
+    """Bracket every program. The caller decides what to do with a bracket that stayed open.
+
+    Args:
+        warm: from `cold_start`. Each program starts from its column, and leaves its last iterate there.
+        tolerance: a relative width of bracket that is good enough, as for a plot.
+    """
     size, (count, symbols, outputs, _) = program.size, program.channels.shape
     known = forward(program.channels, program.sources) if program.observed is None else program.observed
     origins = np.minimum(program.terms[0], len(known) - 1)
@@ -43,7 +51,7 @@ def solve(program: Program) -> Solution:
             for pace in PACES:
                 if len(pending):
                     part = reduced if len(pending) == len(index) else reduced.take(index.searchsorted(pending))
-                    pending = _iterate(part, pending, solution, program.rivals, pace)
+                    pending = _iterate(part, pending, solution, program.rivals, pace, warm, tolerance)
     value, lower, upper = solution[:3]
     np.minimum(lower, upper, out=lower)
     np.clip(np.where(value > 0, value, upper), lower, upper, out=value)
@@ -56,7 +64,14 @@ def solve(program: Program) -> Solution:
     return solution
 
 
-def _iterate(program: Reduced, index: Indices, solution: Solution, rivals: int, pace: Pace) -> Indices:
+def cold_start(program: Program) -> Array:
+    """Room for each program's multipliers and candidates, to carry from one solve to the next of the same shape."""
+    return np.full((len(program.terms) + program.candidates * program.channels.shape[1], program.size), np.nan)
+
+
+def _iterate(
+    program: Reduced, index: Indices, solution: Solution, rivals: int, pace: Pace, warm: Array | None, tolerance: float
+) -> Indices:
     """Tighten the brackets at `index` of `solution`, and return those that are still open."""
     mixture = np.full((len(program.terms), len(index)), 1 / len(program.terms))
     if not program.steered:
@@ -64,6 +79,23 @@ def _iterate(program: Reduced, index: Indices, solution: Solution, rivals: int, 
     unknowns = program.start.shape[0] * program.start.shape[1] + program.steered
     point = Point(program.start, mixture, np.zeros((unknowns, len(index))))
     lower, upper = solution.lower[index], solution.upper[index]
+    first_gap: Array = np.full(len(index), COLD_GAP)
+    if (
+        program.region
+        or program.exact
+        or pace is not PACES[0]
+        or warm is None
+        or len(warm) != len(mixture) + point.candidates[..., 0].size
+    ):
+        warm = None
+    else:
+        known = np.isfinite(warm[0, index])
+        last_mixture, last_candidates = np.split(warm[:, index], [len(mixture)])
+        share = 1 - WARM_BLEND
+        mixture = np.where(known, share * last_mixture + WARM_BLEND * mixture, mixture)
+        candidates = share * last_candidates.reshape(point.candidates.shape) + WARM_BLEND * point.candidates
+        point = Point(np.where(known, candidates, point.candidates), mixture, point.pressure)
+        first_gap[known] = WARM_GAP
 
     for age in range(pace.steps):
         state = tilt(program, point)
@@ -78,28 +110,31 @@ def _iterate(program: Reduced, index: Indices, solution: Solution, rivals: int, 
             upper[better] = solution.upper[index[better]] = np.maximum(above[better], 0)
             _record(program, point, state, estimate, better, solution, index[better])
         solution.lower[index] = lower
-        done = upper <= lower + _aim(program, lower)
+        done = upper <= lower + _aim(program, lower, tolerance)
         if age >= PATIENCE:
             done |= certified(lower, upper)
         if rivals > 1:
             done |= lower > solution.upper.reshape(-1, rivals).min(1)[index // rivals]
+        if warm is not None:
+            warm[:, index] = np.concatenate([point.mixture, point.candidates.reshape(-1, len(index))])
         if done.all() or not unknowns:
             return index[:0]
         if age == 0:
-            point.pressure[:] = (0.05 * np.abs(state.totals.sum(0)) + 1e-13) / unknowns
+            point.pressure[:] = (first_gap * np.abs(state.totals.sum(0)) + 1e-13) / unknowns
         if done.any():
             going = np.flatnonzero(~done)
             program, point, state = program.take(going), point.take(going), state.take(going)
             lower, upper, estimate, below = (x[going] for x in (lower, upper, estimate, below))
             index = index[going]
-        floor = 0.3 * _aim(program, np.maximum(lower, np.fmin(estimate, state.totals[0])))
+        floor = 0.3 * _aim(program, np.maximum(lower, np.fmin(estimate, state.totals[0])), tolerance)
         point = advance(program, point, state, estimate, estimate - below, floor, pace)
     return index
 
 
-def _aim(program: Reduced, value: Array) -> Array:
+def _aim(program: Reduced, value: Array, tolerance: float) -> Array:
     """The width of bracket to stop at."""
-    return FIT_AIM * value + ROUNDING if program.goal == "fit" else AIM * np.maximum(value, 1)
+    full = FIT_AIM * value + ROUNDING if program.goal == "fit" else AIM * np.maximum(value, 1)
+    return np.maximum(full, tolerance * value) if tolerance else full
 
 
 def _record(

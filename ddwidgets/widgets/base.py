@@ -1,4 +1,4 @@
-"""What composite widgets share: closing completely, an array value, and showing refused input."""
+"""What composite widgets share: closing completely, a picture for readers with no kernel, and showing refusals."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -6,13 +6,10 @@ from html import escape
 from typing import Any
 
 import ipywidgets as w
-import numpy as np
-import traitlets
 
-from ..model.names import SYMBOLS
-from ..model.validation import Array, InputError
+from ..model.locking import EDITING
+from ..model.validation import InputError
 from ..panels.plot import Plot
-from .theme import stylesheet
 
 
 def close_all(item: Any) -> None:
@@ -40,10 +37,14 @@ def stack(*children: w.Widget, kind: str = "") -> w.VBox:
     return w.VBox(children, _dom_classes=["dd-stack", *kind.split()])
 
 
-def reveal(widget: w.DOMWidget, shown: Any) -> None:
+def toggle_class(widget: w.DOMWidget, name: str, wanted: object) -> None:
+    """Give a widget a CSS class, or take it away."""
+    (widget.add_class if wanted else widget.remove_class)(name)
+
+
+def reveal(widget: w.DOMWidget, shown: object) -> None:
     """Show or hide a widget."""
-    if bool(shown) == ("dd-gone" in widget._dom_classes):
-        (widget.remove_class if shown else widget.add_class)("dd-gone")
+    toggle_class(widget, "dd-gone", not shown)
 
 
 class Composite(w.VBox):
@@ -51,14 +52,18 @@ class Composite(w.VBox):
 
     children: Any
 
-    def __init__(self, children: Iterable[w.Widget] = (), kind: str = "") -> None:
+    def __init__(self, children: Iterable[w.Widget] = (), kind: str = "", **options: Any) -> None:
+        if unknown := [name for name in options if name not in self.class_trait_names()]:
+            raise TypeError(f"{type(self).__name__} takes no argument {unknown[0]!r}.")
         self.owns: list[Any] = []
-        super().__init__(tuple(children), _dom_classes=kind.split())
+        super().__init__(tuple(children), _dom_classes=kind.split(), **options)
+        if not isinstance(options.get("layout"), w.Layout):  # one that was passed in may be shared
+            self.owns.append(self.layout)
 
     def close(self) -> None:
         """Free this widget and every widget in it."""
         if getattr(self, "comm", None) is not None:
-            parts = [self.children, self.layout, self.owns]
+            parts = [self.children, self.owns]
             super().close()
             close_all(parts)
             self.unobserve_all()
@@ -88,6 +93,8 @@ class Message(w.HTML):
 
     def say(self, text: str = "", kind: str = "error") -> None:
         """Show plain text, or nothing."""
+        if not text and not self.text:
+            return
         self.text = text
         role = "alert" if kind == "error" else "status"
         self.value = f'<div class="dd-{kind}" role="{role}">{escape(text)}</div>' if text else ""
@@ -109,76 +116,7 @@ class Message(w.HTML):
         """An action that runs under `reporting`."""
 
         def run(*arguments: Any) -> None:
-            with self.reporting():
+            with EDITING, self.reporting():
                 action(*arguments)
 
         return run
-
-
-class Linkable(np.ndarray):
-    """An array that `traitlets.link` accepts: it asks for the truth of `value != value`."""
-
-    def __ne__(self, other: object) -> Any:
-        return np.False_ if other is self else np.asarray(self) != other
-
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return np.asarray(array)[()] if return_scalar else np.asarray(array)
-
-    def __repr__(self) -> str:
-        return repr(np.asarray(self))
-
-
-class ArrayValue(traitlets.TraitType):
-    """A read-only float array, checked by its owner's `check`. Assigning an equal one fires nothing."""
-
-    def set(self, obj: Any, value: Any) -> None:
-        checked = obj.check(value)
-        if not (obj.trait_has_value(self.name) and np.array_equal(checked, obj.value)):
-            obj._trait_values.setdefault(self.name, np.empty(0))
-            super().set(obj, checked.view(Linkable))
-
-
-class Component(Pictured, w.ValueWidget):
-    """An editor of an array that is never invalid."""
-
-    canvas: Any  # the LivePlot that shows the value
-    value = ArrayValue(help="The current value, a read-only float array.")
-    description = traitlets.Unicode(help="A title.")
-    labels = traitlets.Tuple(help="A name for each entry, or row, of the value.")
-    dragging = traitlets.Bool(help="Whether the pointer holds this widget now.")
-
-    def __init__(self, description: str, styled: bool) -> None:
-        super().__init__(kind="dd dd-component")
-        self.description = description
-        self.message = Message()
-        self._footer = [self.message, stylesheet()] if styled else [self.message]
-
-    def start(self, value: Any, *children: w.Widget) -> None:
-        """Finish construction: lay out, take the first value, and draw."""
-        self.children = (*children, *self._footer)
-        try:
-            self.value = value
-        except InputError:
-            self.close()
-            raise
-        self.redraw()
-        self.observe(lambda _: self.redraw(), ["value", "description"])
-        self.observe(lambda _: self.message.say(), "value")
-
-    def check(self, value: Any) -> Array:
-        """The checked, read-only form of a value."""
-        raise NotImplementedError
-
-    @traitlets.validate("labels")
-    def _check_labels(self, proposal: Any) -> tuple[str, ...]:
-        return SYMBOLS.names(proposal.value, len(self.value), "labels")
-
-    def redraw(self) -> None:
-        """Make the screen show the value."""
-        raise NotImplementedError
-
-    def _snapshot(self) -> tuple[list[Plot], str]:
-        return [self.canvas.plot], ""
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({np.round(self.value, 6).tolist()})"

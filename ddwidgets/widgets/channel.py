@@ -1,39 +1,50 @@
-"""A channel as a shaded matrix and an arrow diagram."""
+"""A channel as a shaded matrix that can be typed in and dragged, over a diagram of its arrows."""
 
-import math
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 
 import ipywidgets as w
 import numpy as np
 
 from ..model import channels
 from ..model import validation as check
-from ..model.editing import merge_last, rebalance
-from ..model.names import SYMBOLS
-from ..model.pasting import parse_matrix
+from ..model.alignment import labels_along
+from ..model.editing import merge_last, unused_name
+from ..model.labelling import read_matrix
+from ..model.names import OUTPUTS, SYMBOLS, Lookup
+from ..model.pasting import parse_block, parse_matrix
+from ..model.rebalancing import TypedRow, rebalance
 from ..model.validation import Array, InputError
 from ..panels import components
-from .base import Component, reveal, row, stack
-from .fields import NumberField, Quiet, ShareCells, button, choose
-from .handles import Handles
+from ..panels.plot import Plot
+from .base import reveal, row, stack
+from .component import Component, Proposed
+from .control import Edit
+from .inputs import Menu, Scale, button
 from .live import NO_MARGIN, LivePlot
+from .shares import gave_way, typed_run
 
 MAX_INPUTS = 64
 MAX_OUTPUTS = 65
-MOST_HANDLES = 256  # past this, only the chosen row can be dragged
-HEIGHT = 150
-DRAG_GAIN = 1.25  # the change in a probability for a drag as long as the matrix is tall
 
-# name: (the parameter's name, its default, the channel for a number of inputs and that parameter)
-PRESETS: dict[str, tuple[str, float, Callable[[int, Any], Array]]] = {
-    "identity": ("", 0, lambda size, _: channels.identity(size)),
-    "symmetric": ("error", 0.1, channels.symmetric_channel),
-    "erasure": ("erasure", 0.2, channels.erasure_channel),
-    "Z": ("error", 0.2, channels.z_channel),
-    "threshold quantizer": ("cut after", 1, lambda size, cut: channels.threshold_quantizer(size, [cut])),
-    "randomised response": ("ε", 1, channels.randomised_response),
+
+class Textbook(NamedTuple):
+    """A family of channels: how to build one on some inputs, and its parameter's name and default."""
+
+    build: Callable[[int, Any], Array]
+    parameter: str = ""
+    default: float = 0
+
+
+PRESETS = {
+    "identity": Textbook(lambda size, _: channels.identity(size)),
+    "symmetric": Textbook(channels.symmetric_channel, "error", 0.1),
+    "erasure": Textbook(channels.erasure_channel, "erasure", 0.2),
+    "Z": Textbook(channels.z_channel, "error", 0.2),
+    "threshold quantizer": Textbook(lambda size, cut: channels.threshold_quantizer(size, [cut]), "cut after"),
+    "randomised response": Textbook(channels.randomised_response, "ε", 1),
 }
 
 
@@ -42,15 +53,20 @@ class ChannelEditor(Component):
 
     Args:
         value: the (inputs, outputs) matrix, at most 64 by 65.
-        labels: a name for each input.
+        labels: a name for each input. Default: a DataFrame's index, else x1, x2, ….
         description: a title.
         fixed_inputs: refuse a pasted matrix that has another number of inputs.
+        options: what any ipywidgets box takes, such as `layout`.
 
     >>> editor = ChannelEditor([[1, 0], [0, 1]])
     >>> editor.apply_preset("erasure", 0.25)
     >>> editor
     ChannelEditor([[0.75, 0.0, 0.25], [0.0, 0.75, 0.25]])
     """
+
+    MODULE = "matrix"
+
+    outputs = Proposed(help="A name for each output.")
 
     def __init__(
         self,
@@ -60,127 +76,135 @@ class ChannelEditor(Component):
         description: str = "",
         fixed_inputs: bool = False,
         styled: bool = True,
+        **options: Any,
     ) -> None:
-        labels = SYMBOLS.names(labels, len(self.check(value)), "labels")
-        super().__init__(description, styled)
-        self._fixed_inputs, self._row, self._quiet = fixed_inputs, 0, Quiet()
-        self._focus: int | None = None
-        self._preset: tuple[str, Array] = ("", np.empty(0))
+        super().__init__(styled, **options)
+        self._shown["outputs"] = ()
+        self._fixed_inputs = fixed_inputs
+        self._typing: dict[int, TypedRow] = defaultdict(TypedRow)
+        self._preset: tuple[str, float, Array] = ("", 0, np.empty(0))  # the last one, its parameter and its matrix
         guarded = self.message.guarded
-        self.canvas = LivePlot(HEIGHT, NO_MARGIN)
-        self.handles = Handles(self, self.canvas, self._drag)
-        self.rows = w.Dropdown(description="Row", tooltip="The input whose row the boxes below show")
-        self.badge = w.HTML(_dom_classes=["dd-grow"])
-        self.cells = ShareCells(self.message, lambda z, p: self.set(self._row, z, p), labelled=True)
-        self.presets = w.Dropdown(options=["Preset…", *PRESETS], tooltip="Replace the matrix", _dom_classes=["dd-grow"])
-        self.parameter = NumberField("", self.message, lambda p: self.apply_preset(self._preset[0], p), "dd-grow")
-        self.parameter.remove_class("dd-unlabelled")
+        self._caption = w.HTML()
+        self.diagram = LivePlot(90, NO_MARGIN)
+        self.presets = Menu("Textbook channel", guarded(self._choose_preset), labelled=False)
+        self.parameter = Scale(self.message, lambda value, _: self.apply_preset(self._preset[0], value))
         self.more = button("+ output", "Add an output", guarded(self.add_output))
         self.fewer = button("− output", "Merge the last output into the one before", guarded(self.remove_output))
-        self.pasting = w.ToggleButton(description="Paste…", tooltip="From a spreadsheet, NumPy or MATLAB")
-        self.clipboard = w.Textarea(placeholder="0.9  0.1\n0.2  0.8", rows=3, tooltip="One row for each input")
+        self.pasting = w.ToggleButton(description="Paste…", tooltip="From a spreadsheet, pandas, NumPy or MATLAB")
+        self.clipboard = w.Textarea(placeholder="0.9  0.1\n0.2  0.8", rows=3, description="One row for each input")
+        self.clipboard.add_class("dd-unlabelled")
         self.use = button("Use this matrix", "Replace the matrix", guarded(lambda: self.paste(self.clipboard.value)))
         drawer = stack(self.clipboard, row(self.use), kind="dd-gone")
         self.pasting.observe(lambda change: reveal(drawer, change.new), "value")
-        self._quiet.watch(self.rows, self._pick)
-        self._quiet.watch(
-            self.presets, guarded(lambda name: self.apply_preset(name) if name in PRESETS else self.redraw())
-        )
-        self.handles.mark.on_drag_start(lambda _, event: self._pick(self._cell(event["index"])[0]))
         tools = [row(self.presets, self.parameter), row(self.more, self.fewer, self.pasting), drawer]
-        self.start(value, self.canvas, row(self.rows, self.badge), self.cells, *tools)
-        self.observe(lambda _: self.redraw(), "labels")
-        self.labels = labels
+        self.start(value, labels, description, self._caption, self.control, self.diagram, *tools)
 
-    def check(self, value: Any) -> Array:
+    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+        own = Lookup(self.outputs, OUTPUTS)
+        columns = [part.values for part in labels_along(value, -1) if part]
+        has_own_outputs = all(len(part) == len(own.names) and own.knows(part) for part in columns)
+        value, names, outputs = read_matrix(value, "value", names, own if has_own_outputs else None)
         checked = check.probabilities(value, "value", 2, batched=False)
         check.at_most(checked.shape[0], MAX_INPUTS, "value", "inputs")
         check.at_most(checked.shape[1], MAX_OUTPUTS, "value", "outputs")
-        return checked
+        fitting = outputs and len(outputs.names) == checked.shape[1]
+        traits = {
+            "value": checked,
+            "outputs": outputs.names if outputs and fitting else OUTPUTS.defaults(checked.shape[1]),
+        }
+        return traits | ({"labels": names.names} if names and len(names.names) == len(checked) else {})
 
-    def set(self, input: int, output: int, probability: float) -> None:
-        """Give one cell an exact probability, as typing does."""
-        input = check.whole_number(input, "input", 0, len(self.value) - 1)
-        output = check.whole_number(output, "output", 0, self.value.shape[1] - 1)
-        self.value = _with_cell(self.value, input, output, probability)
+    def checked(self, name: str, value: Any) -> dict[str, Any]:
+        if name == "outputs":
+            return {name: OUTPUTS.names(value, self.value.shape[1], name)}
+        return super().checked(name, value)
+
+    def set(self, input: int | str, output: int | str, probability: float) -> None:
+        """Give one cell, by position or by name, an exact probability. The rest of its row keeps its ratios."""
+        i = Lookup(self.labels, SYMBOLS).choice(input, "input")
+        z = Lookup(self.outputs, OUTPUTS).choice(output, "output")
+        self.value = _with_rows(self.value, i, [rebalance(self.value[i], z, probability)])
 
     def add_output(self) -> None:
         """Add an output that no input gives yet."""
-        self.value = np.column_stack([self.value, np.zeros(len(self.value))])
+        wider = self.checked("value", np.column_stack([self.value, np.zeros(len(self.value))]))
+        self.commit(wider | {"outputs": (*self.outputs, unused_name(self.outputs, OUTPUTS))})
 
     def remove_output(self) -> None:
         """Merge the last output into the one before."""
         if self.value.shape[1] == 1:
             raise InputError("A channel needs at least one output. Add one before you remove this one.")
-        self.value = merge_last(self.value)
+        self.commit(self.checked("value", merge_last(self.value)) | {"outputs": self.outputs[:-1]})
 
     def apply_preset(self, name: str, parameter: float | None = None) -> None:
         """Replace the matrix with a textbook channel on the same inputs."""
         if name not in PRESETS:
             raise InputError(f"There is no channel preset {name!r}. Use one of: {', '.join(PRESETS)}.")
-        label, default, build = PRESETS[name]
         if parameter is None:
-            parameter = len(self.value) // 2 if name == "threshold quantizer" else default
+            parameter = len(self.value) // 2 if name == "threshold quantizer" else PRESETS[name].default
         try:
-            self._preset = (name, self.check(build(len(self.value), parameter)))
-            self.value = self._preset[1]
-            self.parameter.description = label
-            self.parameter.show(parameter)
+            changes = self.checked("value", PRESETS[name].build(len(self.value), parameter))
+            self._preset = (name, parameter, changes["value"])
+            self.commit(changes)
         finally:
             self.redraw()
 
     def paste(self, text: str) -> None:
-        """Replace the matrix with one copied from a spreadsheet, NumPy or MATLAB."""
-        matrix = parse_matrix(text).matrix
-        if self._fixed_inputs and len(matrix) != len(self.value):
-            raise InputError(
-                f"channel: the pasted matrix has {len(matrix)} rows, but there are {len(self.value)} symbols. "
-                "Paste one row for each symbol."
-            )
-        self.value = matrix
+        """Replace the matrix with one copied from a spreadsheet, pandas, NumPy or MATLAB. Headings are names."""
+        pasted = parse_matrix(text, rows=len(self.value) if self._fixed_inputs else None)
+        self.value = pasted.labelled()
         self.pasting.value = False
+        self.message.say(pasted.note(), "note")
+
+    def dragged(self, start: Array, edit: Edit) -> Array:
+        return _with_rows(start, edit["row"], [rebalance(start[edit["row"]], edit["column"], edit["value"])])
+
+    def cell_name(self, row: int, column: int) -> str:
+        return f"{self.labels[row]} to {self.outputs[column]}"
+
+    def typed(self, row: int, column: int, number: float) -> None:
+        self.value = _with_rows(self.value, row, [self._typing[row].type(self.value[row], column, number)])
+        self.message.say(gave_way(self._typing[row], self.outputs), "note")
+
+    def pasted(self, row: int, column: int, text: str) -> None:
+        block, (inputs, outputs) = parse_block(text, "The paste"), self.value.shape
+        if not block or row + len(block) > inputs or column + len(block[0]) > outputs:
+            self.paste(text)
+        elif len(block[0]) == outputs:
+            pasted = parse_matrix(text, "The paste", rows=len(block))
+            self.value = _with_rows(self.value, row, pasted.matrix)
+            self.message.say(pasted.note(), "note")
+        else:
+            rows = [typed_run(self.value[i], column, numbers) for i, numbers in enumerate(block, row)]
+            self.value = _with_rows(self.value, row, rows)
 
     def redraw(self) -> None:
-        inputs, outputs = self.value.shape
-        self._row = min(self._row, inputs - 1)
-        if len(self.labels) != inputs:
-            self.labels = SYMBOLS.defaults(inputs)
-        self.canvas.show(replace(components.channel(self.value, self.labels, self._row), title=self.description))
-        self.cells.show(self.value[self._row], components.output_names(outputs), focus=self._focus)
-        self._focus = None
-        preset = self._preset[0] if np.array_equal(self._preset[1], self.value) else ""
-        with self._quiet():
-            choose(self.rows, self.labels, self._row)
-            self.presets.value = preset or "Preset…"
-        reveal(self.parameter, preset and PRESETS[preset][0])
-        self.more.disabled, self.fewer.disabled = outputs == MAX_OUTPUTS, outputs == 1
-        mark = "✓ in class V<sub>I</sub>" if channels.in_class_vi(self.value) else ""
+        self.control.show(
+            values=self.value.tolist(), inputs=list(self.labels), outputs=list(self.outputs), title=self.description
+        )
+        self.diagram.show(components.arrows(self.value, self.labels, self.outputs))
+        if self.dragging:
+            return
         hint = "Each output has an input that always gives it"
-        self.badge.value = f'<div class="dd-note" style="text-align:right" title="{hint}">{mark}</div>'
-        x, y = components.cell_centres(self.value.shape)
-        x, y = np.meshgrid(x, y if self.value.size <= MOST_HANDLES else y[[self._row]])
-        width, height = 125 / outputs, max(0.85 * HEIGHT / inputs, 8 * (self.value.size > MOST_HANDLES))
-        self._across = math.ceil(width / height) if self.value.size < 64 else 1  # handles cannot be wide
-        offsets = (np.arange(self._across) - (self._across - 1) / 2) / self._across / outputs
-        x = x.ravel()[:, None] + offsets * components.MATRIX_WIDTH
-        self.handles.place(x.ravel(), y.ravel().repeat(self._across), min(width, height), height)
+        badge = f'<span title="{hint}">✓ in class V<sub>I</sub></span>' * channels.in_class_vi(self.value)
+        title = f"<b>{escape(self.description)}</b>" * bool(self.description)
+        self._caption.value = f'<div class="dd-caption">{title}<span>a row for each input</span>{badge}</div>'
+        name, parameter, matrix = self._preset
+        name = name if np.array_equal(matrix, self.value) else ""
+        self.presets.show(["Preset…", *PRESETS], ["", *PRESETS].index(name))
+        self.parameter.show(PRESETS[name].parameter if name else "", parameter)
+        reveal(self.parameter, name and PRESETS[name].parameter)
+        self.more.disabled, self.fewer.disabled = len(self.outputs) == MAX_OUTPUTS, len(self.outputs) == 1
 
-    def _cell(self, handle: int) -> tuple[int, int]:
-        input, output = divmod(handle // self._across, self.value.shape[1])
-        return (input if self.value.size <= MOST_HANDLES else self._row), output
+    def _choose_preset(self, index: int) -> None:
+        if index:
+            self.apply_preset(list(PRESETS)[index - 1])
 
-    def _pick(self, input: int) -> None:
-        self._row = input
-        self.redraw()
-
-    def _drag(self, snapshot: Array, handle: int, _: float, rise: float) -> None:
-        input, output = self._cell(handle)
-        self._focus = output
-        target = float(np.clip(round(snapshot[input, output] + DRAG_GAIN * rise, 2), 0, 1))
-        self.value = snapshot if abs(rise) < 0.012 else _with_cell(snapshot, input, output, target)
+    def _snapshot(self) -> tuple[list[Plot], str]:
+        return [components.matrix(self.value, self.labels, self.outputs, self.description)], ""
 
 
-def _with_cell(matrix: Array, input: int, output: int, probability: float) -> Array:
+def _with_rows(matrix: Array, first: int, rows: Any) -> Array:
     changed = np.array(matrix)
-    changed[input] = rebalance(changed[input], output, probability)
+    changed[first : first + len(rows)] = rows
     return changed

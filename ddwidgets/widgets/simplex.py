@@ -1,27 +1,30 @@
 """Channel proportions as a point on a triangle."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
-import traitlets
 
-from ..model import validation as check
-from ..model.editing import rebalance
-from ..model.names import SYMBOLS
+from ..model.names import CHANNELS
 from ..model.validation import Array, InputError
-from ..panels.lattice import barycentric
+from ..panels import maps, survey
+from ..panels.slices import Slice, checked_corners, largest_corners
 from .base import reveal, row
-from .fields import Quiet, ShareCells, choose
-from .landscape import SNAP, Landscape
-from .live import NO_MARGIN
+from .component import Proposed
+from .inputs import Menu
+from .landscape import Landscape
+from .live import NO_MARGIN, LivePlot
+from .shares import ShareEditor
 
 MAX_SHARES = 32
+STEPS = {"triangle": 24, "segment": 96}  # intervals along a side of the map
+PLACES = ("Left corner", "Right corner", "Top corner")
 
 
-class ProportionSimplex(Landscape):
-    """Drag the point, click the map, or type a share. Near an edge or a corner the point snaps to it.
+class ProportionSimplex(Landscape, ShareEditor):
+    """Drag the point, click the map, or type a share. The point snaps to edges, corners and the maximum.
 
     Two shares make a segment. With more than three, the triangle is the slice in which the three `corners`
     trade with one another and the other shares stay as they are.
@@ -29,9 +32,10 @@ class ProportionSimplex(Landscape):
     Args:
         value: the shares, at most 32.
         function: maps (n, K) shares to the (n,) heights of the heat map. 0 and `inf` are hatched.
-        labels: a name for each share. Default: W1, W2, ….
+        labels: a name for each share. Default: the labels of a Series or a dict, else W1, W2, ….
         description: a title.
         height: of the plot, in pixels.
+        options: what any ipywidgets box takes, such as `layout`.
 
     >>> simplex = ProportionSimplex([0.2, 0.3, 0.5], function=lambda shares: shares.prod(1))
     >>> simplex.set(2, 0)
@@ -39,7 +43,11 @@ class ProportionSimplex(Landscape):
     ProportionSimplex([0.4, 0.6, 0.0])
     """
 
-    corners = traitlets.Tuple(help="The positions of the shares at the left, right and top corners.")
+    KIND = CHANNELS
+    MOST = MAX_SHARES
+
+    corners = Proposed(help="The positions of the shares at the left, right and top corners.")
+    function = Proposed(help="Maps an array of values, one in each row, to the heights to paint. None: no map.")
 
     def __init__(
         self,
@@ -50,89 +58,70 @@ class ProportionSimplex(Landscape):
         description: str = "",
         height: int = 290,
         styled: bool = True,
+        **options: Any,
     ) -> None:
-        size = len(self.check(value))
-        labels = _channel_names(size) if labels is None else SYMBOLS.names(labels, size, "labels")
-        super().__init__(description, styled, height, NO_MARGIN)
-        self._quiet = Quiet()
-        self.cells = ShareCells(self.message, self.set, labelled=True)
-        places = ("Left corner", "Right corner", "Top corner")
+        super().__init__(styled, **options)
+        self._shown["function"] = None
+        self.canvas = LivePlot(height, NO_MARGIN)
+        self.field: survey.Field | None = None
+        self._surveyed: object = None
         self.pickers = [
-            w.Dropdown(description=place, tooltip=place, _dom_classes=["dd-grow", "dd-unlabelled"]) for place in places
+            Menu(place, self.message.guarded(partial(self._pick, slot)), labelled=False)
+            for slot, place in enumerate(PLACES)
         ]
-        for slot, picker in enumerate(self.pickers):
-            self._quiet.watch(picker, self.message.guarded(lambda k, slot=slot: self._pick(slot, k)))
         self._picker_row = row(w.HTML('<span class="dd-note">Corners</span>'), *self.pickers)
-        self.start(value, self.cells, self._picker_row)
-        self.observe(lambda _: self.redraw(), ["labels", "corners"])
-        self.labels, self.function = labels, function
+        self.add_class("dd-map")
+        self.start(value, labels, description, self.canvas, self.control, self._picker_row)
+        self.function = function
 
-    def check(self, value: Any) -> Array:
-        checked = check.probabilities(value, "value", batched=False)
-        check.at_most(len(checked), MAX_SHARES, "value", "shares")
-        return checked
+    def defaults(self, value: Array) -> dict[str, Any]:
+        return super().defaults(value) | {"corners": largest_corners(value)}
 
-    @traitlets.validate("corners")
-    def _check_corners(self, proposal: Any) -> tuple[int, ...]:
-        corners = tuple(check.whole_number(k, "corners", 0, len(self.value) - 1) for k in proposal.value)
-        if not len(corners) == len(set(corners)) == min(3, len(self.value)):
-            raise InputError(f"corners is {corners}. Give {min(3, len(self.value))} different positions.")
-        return corners
+    def checked(self, name: str, value: Any) -> dict[str, Any]:
+        if name == "corners":
+            return {name: checked_corners(value, self.labels)}
+        if name == "function":
+            if value is not None and not callable(value):
+                raise InputError(f"function is a {type(value).__name__}. Give a function of (n, K) shares, or None.")
+            return {name: value}
+        return super().checked(name, value)
 
-    def set(self, index: int, share: float) -> None:
-        """Give one channel an exact share, as typing does."""
-        self.value = rebalance(self.value, check.whole_number(index, "index", 0, len(self.value) - 1), share)
+    def region(self, value: Array) -> Slice:
+        return Slice.through(value, self.labels, self.corners)
 
-    def _rest(self) -> Array:
-        """The shares outside the slice. If they leave nothing, the slice is the corners' own face."""
-        rest = np.array(self.value)
-        rest[list(self.corners)] = 0
-        return rest if self.value[list(self.corners)].any() else rest * 0
-
-    def values_at(self, u: Array, v: Array) -> Array:
-        rest, count = self._rest(), len(self.corners)
-        weights = np.column_stack([np.where(1 - u - v > 1e-12, 1 - u - v, 0), u, v] if count > 1 else [u * 0 + 1])
-        shares = np.tile(rest, (len(u), 1))
-        shares[:, list(self.corners)] = weights[:, :count] * max(0, 1 - rest.sum())
-        return shares
-
-    def locate(self, value: Array) -> tuple[float, float] | None:
-        own = np.append(value[list(self.corners)], [0, 0])
-        return (own[1] / own.sum(), own[2] / own.sum()) if own.any() else None
-
-    def columns(self) -> list[str]:
-        return [f"share of {name}" for name in _channel_names(len(self.value))]
-
-    def move_to(self, x: float, y: float) -> None:
-        weights = barycentric(np.array(x), np.array(y)) if len(self.corners) == 3 else np.array([1 - x, x, 0])
-        for _ in range(2):  # past an edge, then past a corner: shares below 0 come equally from the others
-            kept = weights > 0
-            weights = np.where(kept, weights - (weights[kept].sum() - 1) / kept.sum(), 0)
-        weights = np.where(weights < SNAP, 0, weights)
-        weights = (weights / weights.sum()).round(3)
-        weights[weights.argmax()] += 1 - weights.sum()
-        self.value = self.values_at(weights[1:2], weights[2:])[0]
+    def cells(self) -> dict[str, Any]:
+        region = self.region(self.value)
+        return {"names": list(self.labels), "values": self.value.tolist(), "corners": self.corners, "free": region.free}
 
     def redraw(self) -> None:
-        size = len(self.value)
-        if len(self.labels) != size:
-            with self.hold_trait_notifications():
-                self.labels = _channel_names(size)
-                self.corners = tuple(sorted(np.argsort(-self.value, kind="stable")[:3].tolist()))
-        self.cells.show(self.value, self.labels)
-        reveal(self._picker_row, size > 3)
-        if size > 3:
-            with self._quiet():
-                for picker, corner in zip(self.pickers, self.corners, strict=True):
-                    choose(picker, self.labels, corner)
-        names = tuple(self.labels[k] for k in self.corners)
-        self.draw("triangle" if size > 2 else "segment", names, (self.corners, self._rest().tobytes()))
+        reveal(self._picker_row, len(self.value) > 3)
+        if len(self.value) > 3:
+            for picker, corner in zip(self.pickers, self.corners, strict=True):
+                picker.show(self.labels, corner)
+        if self.editor:
+            self.show_point()  # the explorer paints the map
+            return
+        region = self.region(self.value)
+        try:
+            if (self.function, region) != self._surveyed:
+                self.field = self._surveyed = None
+                if self.function is not None:
+                    asking = survey.survey(region.shape, STEPS[region.shape])
+                    self.field = survey.run(asking, partial(self._heights, region))
+                self._surveyed = (self.function, region)
+        finally:  # a function that fails leaves no stale map
+            self.paint(maps.landscape(region, self.value, self.description, self.field))
+
+    def _heights(self, region: Slice, u: Array, v: Array) -> Array:
+        heights = np.asarray(self.function(region.values_at(u, v)), float)
+        if heights.shape != u.shape or not (heights > -np.inf).all():
+            raise InputError(
+                f"function gave shape {heights.shape} for {len(u)} points, or a NaN. "
+                "Return one number, or inf, for each row."
+            )
+        return heights
 
     def _pick(self, slot: int, channel: int) -> None:
         """Put a channel at one corner. If it is at another already, the two swap."""
         old = self.corners[slot]
         self.corners = tuple(channel if k == old else old if k == channel else k for k in self.corners)
-
-
-def _channel_names(count: int) -> tuple[str, ...]:
-    return tuple(f"W{k + 1}" for k in range(count))

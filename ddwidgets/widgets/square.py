@@ -2,46 +2,42 @@
 
 from typing import Any
 
-import numpy as np
-
 from ..model import validation as check
-from ..model.editing import rebalance
+from ..model.names import CHANNELS, Lookup
+from ..model.rebalancing import rebalance
 from ..model.validation import Array
-from .fields import ShareCells
-from .landscape import SNAP, Landscape
+from ..panels.slices import Square
+from .landscape import Landscape
+from .live import LivePlot
 
 MARGIN = {"top": 4, "right": 1, "bottom": 34, "left": 53}
 
 
 class ProportionSquare(Landscape):
-    """The value is [a, b], of shape (2, 2), and the point is (a[0], b[0])."""
+    """The value is [a, b], of shape (2, 2), and the point is (a[0], b[0]). The labels name the channels."""
 
-    def __init__(self, value: Any, *, description: str, height: int, styled: bool = True) -> None:
-        super().__init__(description, styled, height, MARGIN)
-        self.cells = ShareCells(self.message, self._set, labelled=True)
-        self.add_class("dd-square")
-        self.start(value, self.cells)
+    KIND = CHANNELS
 
-    def check(self, value: Any) -> Array:
-        return check.probabilities(value, "value", 2, batched=False)
+    def __init__(self, value: Any, *, description: str, height: int) -> None:
+        super().__init__(styled=False)
+        self.canvas = LivePlot(height, MARGIN)
+        self.add_class("dd-map").add_class("dd-square")
+        self.start(value, None, description, self.canvas, self.control)
 
-    def values_at(self, u: Array, v: Array) -> Array:
-        return np.array([[u, 1 - u], [v, 1 - v]]).transpose(2, 0, 1)
+    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+        return {"value": check.probabilities(value, "value", 2, batched=False)}
 
-    def locate(self, value: Array) -> tuple[float, float]:
-        return value[0, 0], value[1, 0]
+    def region(self, value: Array) -> Square:
+        return Square(self.labels)
 
-    def columns(self) -> list[str]:
-        return ["a1", "a2", "b1", "b2"]
+    def cells(self) -> dict[str, Any]:
+        return {"names": [self.cell_name(0, side) for side in (0, 1)], "values": self.value[:, 0].tolist()}
 
-    def move_to(self, x: float, y: float) -> None:
-        point = np.array([x, y]).clip(0, 1)
-        point = np.where(np.abs(point - point.round()) < SNAP, point.round(), point.round(3))
-        self.value = self.values_at(point[:1], point[1:])[0]
+    def cell_name(self, row: int, column: int) -> str:
+        return f"{'ab'[column]} of {self.labels[0]}"
+
+    def typed(self, row: int, column: int, number: float) -> None:
+        self.value = [rebalance(shares, 0, number) if i == column else shares for i, shares in enumerate(self.value)]
 
     def redraw(self) -> None:
-        self.cells.show(self.value[:, 0], ("a₁", "b₁"))
-        self.draw("square", ("test share a₁ on W1", "training share b₁"), None)
-
-    def _set(self, which: int, share: float) -> None:
-        self.value = [rebalance(row, 0, share) if i == which else row for i, row in enumerate(self.value)]
+        self.show_point()

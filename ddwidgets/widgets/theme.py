@@ -1,20 +1,15 @@
-"""How colour roles and text reach the browser. Greys and the accent follow the notebook's theme."""
+"""The stylesheet, and text set as HTML."""
 
 from html import escape
 from importlib.resources import files
 
 import ipywidgets as w
 
-from ..panels.palette import PAPER
 from ..panels.plot import SUBSCRIPTED
+from . import strokes
 
-THEMED = ("ink", "muted", "grid", "paper", "accent")
-CSS = files(__package__).joinpath("style.css").read_text(encoding="utf-8")
-
-
-def colour(role: str) -> str:
-    """The CSS colour of a role."""
-    return f"var(--dd-{role})" if role in THEMED else PAPER[role]
+SHEETS = ("base", "controls", "plots", "explorer")
+CSS = "".join(files(__package__).joinpath("css", f"{name}.css").read_text(encoding="utf-8") for name in SHEETS)
 
 
 def typeset(text: str) -> str:
@@ -24,4 +19,4 @@ def typeset(text: str) -> str:
 
 def stylesheet() -> w.HTML:
     """An invisible widget that styles every widget on the page that has the class `dd`."""
-    return w.HTML(f"<style>{CSS}</style>", _dom_classes=["dd-sheet"])
+    return w.HTML(f"<style>{CSS}{strokes.rules()}</style>", _dom_classes=["dd-sheet"])

@@ -98,16 +98,19 @@ class Server:
 class Notebook:
     """One cell, run in a browser page, with a second line to its kernel."""
 
-    def __init__(self, server, browser, source, theme="Light", route="lab/tree", **context):
+    def __init__(
+        self, server, browser, source, theme="Light", route="lab/tree", size=(1366, 768), url=None, script="", **context
+    ):
         self.server, self.name = server, f"{secrets.token_hex(4)}.ipynb"
         cell = nbformat.v4.new_code_cell(f"import numpy as np, ddwidgets as dd; {source}")
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
         nbformat.write(nbformat.v4.new_notebook(cells=[cell], metadata=kernel), server.root / self.name)
         server.configure("@jupyterlab/apputils-extension/themes", {"theme": f"JupyterLab {theme}"})
-        self.page = browser.new_context(viewport={"width": 1366, "height": 768}, **context).new_page()
+        self.page = browser.new_context(viewport={"width": size[0], "height": size[1]}, **context).new_page()
+        self.page.add_init_script(script)
         self.errors = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
-        self.page.goto(f"{server.url}/{route}/{self.name}?token={server.token}&reset")
+        self.page.goto(f"{url or server.url}/{route}/{self.name}?token={server.token}&reset")
         self.session = until(self._session, 60)
         self.client = BlockingKernelClient()
         self.client.load_connection_file(server.home / "runtime" / f"kernel-{self.session['kernel']['id']}.json")
@@ -115,7 +118,7 @@ class Notebook:
         self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(state="attached")
         self.page.locator(".jp-Cell .cm-content").first.click()
         self.page.keyboard.press("Control+Enter")
-        self.page.locator(".dd .svg-figure path").first.wait_for(state="attached", timeout=60_000)
+        self.page.locator(".dd :is(.dd-cell, .svg-figure path)").first.wait_for(state="attached", timeout=60_000)
         self.page.locator(".dd").first.evaluate("node => node.scrollIntoView()")
         self.settle()
 

@@ -1,0 +1,142 @@
+"""Inputs of one value. Each shows what it is told, and reports only what the user does."""
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+import ipywidgets as w
+
+from ..model.locking import EDITING
+from ..model.parsing import parse_number
+from ..model.validation import InputError
+from .base import Message
+from .control import Control, Edit
+
+MAX_UPLOAD = 100_000_000  # bytes
+
+
+def button(text: str, tooltip: str, action: Callable[[], Any]) -> w.Button:
+    """A button."""
+    result = w.Button(description=text, tooltip=tooltip)
+    result.on_click(lambda _: action())
+    return result
+
+
+class Choice:
+    """A selection widget that calls `choose(index)`. If that does not `show` the choice, the choice is taken back."""
+
+    index: Any
+    options: Any
+
+    def _follow(self, choose: Callable[[int], Any]) -> None:
+        self._index: int | None = None
+        self._is_showing = False
+
+        def chosen(change: Any) -> None:
+            with EDITING:
+                if not self._is_showing and change.new is not None:
+                    try:
+                        choose(change.new)
+                    finally:
+                        self.show([name for name, _ in self.options], self._index)
+
+        self.observe(chosen, "index")  # type: ignore[attr-defined]
+
+    def show(self, names: Sequence[str], index: int | None) -> None:
+        """Display the entries and the choice."""
+        options = tuple((name, i) for i, name in enumerate(names))
+        self._index = index
+        if (self.options, self.index) == (options, index):
+            return
+        self._is_showing = True
+        try:
+            with self.hold_sync():  # type: ignore[attr-defined]
+                if self.options != options:
+                    self.options = options
+                self.index = index
+        finally:
+            self._is_showing = False
+
+
+class Menu(Choice, w.Dropdown):
+    """A drop-down menu. One that is not `labelled` keeps its name for screen readers."""
+
+    def __init__(self, name: str, choose: Callable[[int], Any], labelled: bool = True) -> None:
+        super().__init__(description=name, _dom_classes=[] if labelled else ["dd-grow", "dd-unlabelled"])
+        self._follow(choose)
+
+
+class Toggles(Choice, w.ToggleButtons):
+    """A row of buttons, of which one is down."""
+
+    def __init__(self, choose: Callable[[int], Any]) -> None:
+        super().__init__()
+        self._follow(choose)
+
+
+class Scale(Control):
+    """A box for a number, and with `decades`, a slider over them, whose one `end` may stand for 0 or ∞.
+
+    It calls `commit(value, gesture)`, where the gesture is None unless the slider is held, and `release()` when it
+    is let go.
+    """
+
+    def __init__(
+        self,
+        message: Message,
+        commit: Callable[[float, Hashable], Any],
+        release: Callable[[bool], Any] = lambda cancelled: None,
+        *,
+        hint: str = "",
+        decades: tuple[int, int] | None = None,
+        end: float | None = None,
+        whole: bool = False,
+    ) -> None:
+        super().__init__("scale", message, self._edit)
+        self._commit, self._release = commit, release
+        self._fixed = {"hint": hint, "decades": decades and list(decades), "end": _for_json(end), "whole": whole}
+        self.show("", 1)
+
+    def show(self, label: str, value: float) -> None:  # type: ignore[override]
+        """Display a name and a number."""
+        super().show(label=label, value=_for_json(value), **self._fixed)
+
+    def _edit(self, edit: Edit) -> None:
+        if "gesture" not in edit:
+            self._commit(parse_number(edit["text"], self.view["label"]), None)
+            return
+        try:
+            self._commit(float(edit["value"]), edit["gesture"])
+        finally:
+            if edit["kind"] != "move":
+                self._release(edit["kind"] == "cancel")
+
+
+def _for_json(value: float | None) -> float | str | None:
+    return "inf" if value == math.inf else value
+
+
+class Upload(Control):
+    """A button that hands a chosen file's bytes to `use`."""
+
+    def __init__(self, label: str, accept: str, message: Message, use: Callable[[bytes], Any]) -> None:
+        super().__init__("upload", message, self._edit)
+        self._use = use
+        self._received = bytearray()
+        self.show(label=label, accept=accept, limit=MAX_UPLOAD)
+
+    def _edit(self, edit: Edit) -> None:
+        name = edit["name"]
+        if edit["kind"] == "unreadable":
+            raise InputError(f"The browser could not read {name}. Close it in other programs, and choose it again.")
+        if edit["size"] > MAX_UPLOAD:
+            megabytes = math.ceil(edit["size"] / 1e6)
+            raise InputError(f"{name} has {megabytes:,} MB, and the limit is {MAX_UPLOAD // 10**6} MB. Split it.")
+        if edit["start"] == 0:
+            self._received.clear()
+        if edit["start"] != len(self._received):
+            raise InputError(f"Part of {name} was lost on the way. Choose it again.")
+        self._received += b"".join(edit["buffers"])
+        if len(self._received) >= edit["size"]:
+            content, self._received = bytes(self._received), bytearray()
+            self._use(content)

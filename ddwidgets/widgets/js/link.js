@@ -1,0 +1,161 @@
+// A control's line to Python, and the watch on that line.
+
+/** @typedef {Record<string, any>} View What Python says to draw. `seen` is the last edit that it has handled. */
+/** @typedef {Record<string, any>} Edit What the user did. */
+
+const PATIENCE = 1500; // ms without an answer, after which the results may be out of date
+const NOTICES = {
+  lost: "The connection to Python is lost, so these results are out of date. Reconnect, or run the cell again.",
+  waiting: "Waiting for Python. These results are out of date until it answers.",
+};
+
+/**
+ * Make an element.
+ * @param {string} tag
+ * @param {string} className
+ * @param {Record<string, string | number>} [attributes]
+ * @returns {any}
+ */
+export function make(tag, className, attributes = {}) {
+  const isShape = ["svg", "rect"].includes(tag);
+  const node = isShape ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  return set(node, { class: className, ...attributes });
+}
+
+/**
+ * Give an element attributes, touching only those that differ.
+ * @param {Element} node
+ * @param {Record<string, string | number | boolean>} attributes
+ */
+export function set(node, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (node.getAttribute(name) !== String(value)) node.setAttribute(name, String(value));
+  }
+  return node;
+}
+
+/** Sends edits in order, and draws Python's view only when that is no older than what the user has done. */
+export class Link {
+  /**
+   * @param {any} model
+   * @param {HTMLElement} el
+   * @param {(view: View) => void} draw
+   */
+  constructor(model, el, draw) {
+    this.model = model;
+    this.el = el;
+    this.draw = draw;
+    this.held = false;
+    this.serial = 0;
+    /** @type {{serial: number, since: number, resolve: (view: View) => void}[]} */
+    this.unanswered = [];
+    this.kernelId = model.widget_manager?.kernel?.id;
+  }
+
+  /** @returns {View} */
+  get view() {
+    return this.model.get("view");
+  }
+
+  /** Draw, and keep drawing and watching. Returns the function that stops. */
+  start() {
+    const answered = () => {
+      while (this.unanswered[0]?.serial <= this.view.seen) this.unanswered.shift().resolve(this.view);
+      if (!this.held && !this.unanswered.length) this.draw(this.view);
+    };
+    this.model.on("change:view", answered);
+    answered();
+    const abandoned = this.model.get("move"); // by a page that was closed in the middle of a drag
+    if (abandoned.serial > this.view.seen) this.send({ ...abandoned, kind: "release" });
+    const watch = () => watchOver(this);
+    const timer = setInterval(watch, 250);
+    requestAnimationFrame(watch);
+    return () => {
+      clearInterval(timer);
+      this.frame?.links.delete(this);
+    };
+  }
+
+  /**
+   * Send an edit that must not be lost. The promise gives the view that answers it.
+   * @param {Edit} edit
+   * @param {ArrayBuffer[]} [buffers]
+   * @returns {Promise<View>}
+   */
+  send(edit, buffers) {
+    const serial = this.nextSerial();
+    this.model.send({ ...edit, serial }, undefined, buffers);
+    return new Promise((resolve) => this.unanswered.push({ serial, since: performance.now(), resolve }));
+  }
+
+  /**
+   * Send one move of a drag. While Python is busy, each move replaces the one before.
+   * @param {Edit} edit
+   */
+  move(edit) {
+    this.model.set("move", { ...edit, kind: "move", serial: this.nextSerial() });
+    this.model.save_changes();
+  }
+
+  /**
+   * Take or leave the control. Meanwhile the readout keeps its height, so that nothing shifts under the hand.
+   * @param {boolean} held
+   */
+  hold(held) {
+    this.held = held;
+    const readout = this.el.closest(".dd-explorer")?.querySelector(".dd-readout");
+    if (readout) readout.style.height = held ? `${readout.offsetHeight}px` : "";
+  }
+
+  nextSerial() {
+    this.serial = Math.max(this.serial, this.view.seen, this.model.get("move").serial ?? 0) + 1;
+    return this.serial;
+  }
+
+  /** @returns {"lost" | "waiting" | ""} */
+  get trouble() {
+    const kernel = this.model.widget_manager?.kernel;
+    const isUp = kernel?.connectionStatus === "connected" && !/dead|restarting|terminating/.test(kernel.status);
+    if (this.kernelId && !(isUp && kernel.id === this.kernelId)) return "lost";
+    if (this.el.classList.contains("jupyter-widgets-disconnected")) return "lost";
+    return performance.now() - this.unanswered[0]?.since > PATIENCE ? "waiting" : "";
+  }
+}
+
+/**
+ * Show, on the outermost widget of ours around a control, whether any of its controls has lost Python.
+ * @param {Link} link
+ */
+function watchOver(link) {
+  if (!link.frame) {
+    const root = link.el.closest(".dd-explorer") ?? link.el.closest(".dd");
+    if (!root) return;
+    root.ddFrame ??= guard(root);
+    link.frame = root.ddFrame;
+    link.frame.links.add(link);
+  }
+  const { root, notice, links } = link.frame;
+  const troubles = [...links].map((each) => each.trouble);
+  const trouble = troubles.includes("lost") ? "lost" : (troubles.find(Boolean) ?? "");
+  if (root.dataset.trouble !== trouble) notice.textContent = NOTICES[trouble] ?? "";
+  set(root, { "data-trouble": trouble });
+}
+
+/**
+ * Keep keys from reaching the notebook, where a stray x cuts the cell, and make room for a notice.
+ * @param {HTMLElement} root
+ */
+function guard(root) {
+  root.addEventListener("keydown", (event) => {
+    const command = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+    if (command !== "s") event.stopPropagation();
+    const isEditing = event.target.matches("textarea, .dd-editing");
+    if (!isEditing && (command === "z" || command === "y")) {
+      event.preventDefault();
+      root.querySelector(command === "y" || event.shiftKey ? ".dd-redo" : ".dd-undo")?.click();
+    }
+  });
+  root.querySelector(".dd-readout")?.setAttribute("aria-live", "polite");
+  const notice = root.appendChild(make("div", "dd-notice", { role: "alert" }));
+  return { root, notice, links: new Set() };
+}
