@@ -7,9 +7,10 @@ lab: .venv/lab
 	$(BIN)/jupyter lab --ServerApp.root_dir=notebooks --LabApp.default_url=/lab/tree/quickstart.ipynb \
 		--allow-root $(LAB_FLAGS)
 
-test: .venv/test
+test: .venv/test node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	npx --no-install biome check
 	$(BIN)/mypy
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n 2 --dist loadscope --nbval --nbval-current-env
 
@@ -22,4 +23,8 @@ notebooks: .venv/test
 .venv/lab .venv/test: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable ".[$(@F)]"
+	touch $@
+
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock
 	touch $@

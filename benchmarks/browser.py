@@ -28,7 +28,7 @@ TIME_FRAMES = """import time
 from ddwidgets.widgets.control import Control
 spent, receive = [], Control._receive
 def timed(*arguments):
-    start = time.perf_counter(); receive(*arguments); spent.append(time.perf_counter() - start)
+    start = time.thread_time(); receive(*arguments); spent.append(time.thread_time() - start)
 Control._receive = timed
 """
 BARE = """import bqplot as bq

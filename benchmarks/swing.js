@@ -16,14 +16,19 @@ async ({ handle, drawn, curve, direction, amplitude, seconds, period }) => {
     const { x, y } = node.getBoundingClientRect();
     return x * direction[0] + y * direction[1];
   };
-  const drawing = () => [...document.querySelectorAll(`${curve} path.line`)].map((path) => path.getAttribute("d")).join();
+  const drawing = () =>
+    [...document.querySelectorAll(`${curve} path.line`)].map((path) => path.getAttribute("d")).join();
 
   const changes = { readout: [], last: 0 };
   const readout = document.querySelector(".dd-readout");
   const observers = [new MutationObserver(() => changes.readout.push(performance.now()))];
   observers.push(new MutationObserver(() => Object.assign(changes, { last: performance.now() })));
   if (readout) observers[0].observe(readout, { subtree: true, childList: true });
-  observers[1].observe(document.querySelector(".dd"), { subtree: true, childList: true, attributeFilter: ["d", "href"] });
+  observers[1].observe(document.querySelector(".dd"), {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["d", "href"],
+  });
 
   const frames = [];
   const [start, messagesBefore] = [performance.now(), window.messages];

@@ -7,7 +7,7 @@ import numpy as np
 
 import ddwidgets as dd
 from ddwidgets.explorers.app import EXPLORERS
-from tests.gestures import grab, pull, release
+from tests.gestures import bar, hold
 
 from .peer import random_problem, timed, unit
 
@@ -15,12 +15,11 @@ PEAK = "print(int(open('/proc/self/status').read().split('VmHWM:')[1].split()[0]
 
 
 def drag_step(explorer, steps=25):
-    """The median seconds for a move of H1's first bar, which changes every panel, and for the release."""
+    """The mean seconds for a move of H1's first bar, which changes every panel, and for the release."""
     slider = explorer.controls.tabs.current.sliders[0]
-    start = grab(slider)
-    direction = -0.01 if slider.value[0] > 0.4 else 0.01
-    times = [timed(pull, slider, 0, 0, start["y"] + direction * (i + 1))[0] for i in range(steps)]
-    return np.median(times), timed(release, slider, 0, 0, start["y"] + direction * steps)[0]
+    start, go = slider.value[0], hold(slider)
+    moves = [bar(start + (-0.01 if start > 0.4 else 0.01) * (i + 1)) for i in range(steps)]
+    return np.mean([timed(go, move)[0] for move in moves]), timed(go, moves[-1], "release")[0]
 
 
 def fresh(code, repeats=1):

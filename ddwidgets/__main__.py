@@ -32,10 +32,10 @@ def copy_missing(source: Path, target: Path, skip: Path | None = None) -> None:
     print(f"{target}: copied {len(missing)} notebooks, and left {len(names) - len(missing)} as they were.", flush=True)
 
 
-def become(module: str, extra: str, *arguments: str) -> NoReturn:
+def become(module: str, needs: str, extra: str, *arguments: str) -> NoReturn:
     """Run a server in this process's place, so that signals reach it."""
-    if find_spec(module) is None:
-        sys.exit(f'This needs {module}. Install it with: pip install {module} (or ddwidgets\'s "{extra}" extra).')
+    if find_spec(needs) is None:
+        sys.exit(f'This needs {needs}. Install it with: pip install {needs} (or ddwidgets\'s "{extra}" extra).')
     command = [sys.executable, "-m", module, *arguments]
     if os.name == "nt":  # Windows has no true exec
         sys.exit(subprocess.call(command))
@@ -65,10 +65,11 @@ def main(argv: list[str] | None = None) -> None:
         return
     rest += [f"--port={options.port}"] if options.port is not None else []
     if options.command == "app":
-        become("voila", "app", str(Path(__file__).with_name("app.ipynb")), f"--Voila.ip={options.ip}", *rest)
+        notebook = str(Path(__file__).with_name("app.ipynb"))
+        become("ddwidgets.serve", "voila", "app", notebook, f"--Voila.ip={options.ip}", *rest)
     copy_missing(notebooks, options.folder, skip=SOURCES)
     start = [f"--ServerApp.root_dir={options.folder.resolve()}", "--LabApp.default_url=/lab/tree/index.ipynb"]
-    become("jupyterlab", "lab", *start, f"--ip={options.ip}", "--allow-root", *rest)
+    become("jupyterlab", "jupyterlab", "lab", *start, f"--ip={options.ip}", "--allow-root", *rest)
 
 
 if __name__ == "__main__":

@@ -1,33 +1,52 @@
-"""Send widgets the messages that a browser would."""
+"""Send controls the messages that their modules would."""
 
-import numpy as np
+import itertools
 
-
-def grab(component, index=0):
-    mark = component.handles.mark
-    point = {"x": mark.x[index], "y": mark.y[index]}
-    mark._handle_custom_msg({"event": "drag_start", "index": index, "point": point}, [])
-    return point
+_numbers = itertools.count(1)
 
 
-def pull(component, index, x, y):
-    mark = component.handles.mark
-    with mark.hold_trait_notifications():
-        chosen = np.arange(len(mark.x)) == index
-        mark.x, mark.y = np.where(chosen, x, mark.x), np.where(chosen, y, mark.y)
+def send(owner, buffers=(), **edit):
+    control = getattr(owner, "control", owner)
+    control._handle_custom_msg(edit | {"serial": control.view["seen"] + 1}, list(buffers))
 
 
-def release(component, index, x, y):
-    component.handles.mark._handle_custom_msg({"event": "drag_end", "index": index, "point": {"x": x, "y": y}}, [])
+def hold(owner, *moves):
+    """Start a drag, and return the function that goes on with it: `go(move)`, or `go(move, "release")`."""
+    gesture = next(_numbers)
+
+    def go(move, kind="move"):
+        send(owner, kind=kind, gesture=gesture, **move)
+
+    for move in moves:
+        go(move)
+    return go
 
 
-def drag(component, index, dx, dy, steps=3):
-    start = grab(component, index)
-    for share in np.linspace(0, 1, steps + 1)[1:]:
-        pull(component, index, start["x"] + share * dx, start["y"] + share * dy)
-    release(component, index, start["x"] + dx, start["y"] + dy)
+def drag(owner, *moves):
+    hold(owner, *moves)(moves[-1], "release")
 
 
-def upload(button, content):
-    file = {"name": "file", "type": "", "size": len(content), "content": memoryview(content), "last_modified": 0}
-    button.set_state({"value": [file]})
+def bar(value, index=0):
+    return {"index": index, "value": value}
+
+
+def type_in(owner, column, text, row=0):
+    send(owner, kind="type", row=row, column=column, text=text)
+
+
+def paste(owner, column, text, row=0):
+    send(owner, kind="paste", row=row, column=column, text=text)
+
+
+def upload(button, content, piece=1000):
+    for start in range(0, len(content) or 1, piece):
+        part = memoryview(content[start : start + piece])
+        send(button, [part], kind="piece", name="file", size=len(content), start=start)
+
+
+def on_screen(widget):
+    """Every widget that a user could see and use."""
+    if "dd-gone" not in widget._dom_classes and not getattr(widget, "disabled", False):
+        yield widget
+        for child in getattr(widget, "children", ()):
+            yield from on_screen(child)

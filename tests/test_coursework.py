@@ -71,7 +71,7 @@ def test_a_dragged_answer_is_restored_and_a_damaged_file_is_kept(tmp_path, monke
     monkeypatch.chdir(tmp_path)
     task = Task("network", "ada")
     first = task.keep("shares", dd.ProportionSimplex())
-    drag(first.component, 0, 0.1, 0.1)
+    drag(first.component, {"point": [0.4, 0.4]})
     assert task.keep("shares", dd.ProportionSimplex()).value.tolist() == first.value.tolist() != [1 / 3] * 3
     (file,) = tmp_path.iterdir()
     assert json.loads(file.read_text()) == {"format": "ddwidgets.answer", "version": 1, "value": first.value.tolist()}
@@ -120,7 +120,7 @@ def test_a_round_with_nbgrader(tmp_path, monkeypatch):
             task = Task(name, "ada")
             editor = task.keep("channel", dd.ChannelEditor(np.full((5, 2), 0.5))).component
             for x, output in enumerate(dd.best_quantizer(task.problem, 2).outputs):
-                drag(editor, (2 * x + output) * len(editor.handles.mark.x) // 10, 0, 1)
+                drag(editor, {"row": x, "column": int(output), "value": 1})
     run("nbgrader", "autograde", "*")
     run("nbgrader", "generate_feedback", "1-tilting")
     with Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as book:

@@ -14,7 +14,7 @@ from benchmarks.hard_problems import hard_distribution
 from ddwidgets.design import counterexamples, quantizers
 
 from .cases import hard, mild_problem, seeds
-from .gestures import drag
+from .gestures import bar, drag
 
 
 @given(hard, seeds)
@@ -137,14 +137,14 @@ def test_design_explorer_moves_to_the_optimum():
     view = explorer.stage.view("proportions")
     view.buttons["optimum"].click()
     assert dd.f_alpha(explorer.problem).value == pytest.approx(0.750001439, abs=1e-6)
-    marks = view.maps["ab"].canvas.marks
-    assert (marks["optimum"].x, marks["optimum"].y) == (marks["point"].x, marks["point"].y)
+    shown = view.maps["ab"].control.view
+    assert shown["magnets"][0] == shown["point"]
 
 
 def test_quantizer_explorer_on_densities_and_on_symbols():
     explorer = dd.QuantizerExplorer(densities=[stats.norm(0), stats.norm(2)])
     view = explorer.stage.view("thresholds")
-    drag(view.slider, 0, -0.5, 0)
+    drag(view.slider, bar(0.5))
     assert explorer.problem.distributions[:, 0] == pytest.approx(stats.norm.cdf([0.5, -1.5]))
     view.buttons["add"].click()
     view.buttons["best"].click()
@@ -158,9 +158,9 @@ def test_quantizer_explorer_on_densities_and_on_symbols():
     explorer.undo()
     assert explorer.thresholds.tolist() == [0.5]
     explorer.problem = dd.preset("three sensors")
-    drag(view.slider, 0, 1.2, 0)
+    drag(view.slider, bar(1.5))
     assert explorer.problem.channels[0].argmax(1).tolist() == [0, 0, 1, 1]
-    view.menu.index = 2
+    view.chooser.index = 2
     assert len(explorer.thresholds) == 0
     view.buttons["add"].click()
     assert dd.in_class_vi(explorer.problem.channels[2])

@@ -11,7 +11,7 @@ from scipy.stats import chi2_contingency
 import ddwidgets as dd
 
 from .cases import PUBLISHED, REFERENCE, hard_triples, seeds
-from .gestures import drag
+from .gestures import drag, upload
 
 CLEAR = [np.eye(3)]
 NOISY = [dd.symmetric_channel(3, 0.2), dd.symmetric_channel(3, 0.4)]
@@ -214,18 +214,27 @@ def test_detector_explorer():
     explorer.truth = 1
     assert explorer.result.fits[1]
     explorer.truth = 0
-    view = explorer.stage.view("regions")
-    drag(view.simplex, 0, 0.25, 0.6)
+    simplex, data = explorer.stage.view("regions").simplex, explorer.controls.extras[0]
+    drag(simplex, {"point": [0.1, 0.8]})
     training, test = explorer.counts()
-    assert (test.sum(), explorer.result.label) == (40, "H3")
+    assert (test.tolist(), explorer.result.label) == ([[4, 4, 32]], "H3")
     assert explorer.result.statistics == pytest.approx(dd.Detector(CLEAR).fit(training).statistics(test))
-    scope = {}
-    exec(explorer.code().replace("dd.DetectorExplorer", "copy = dd.DetectorExplorer"), scope)
-    assert scope["copy"].result.statistics.tolist() == explorer.result.statistics.tolist()
-    explorer.use(training=b"label,symbol,count\n<b>,0,50\n=1+1,2,50\n", test=[[0, 0, 9]])
-    assert explorer.result.label == "=1+1"
+    table = explorer.table("regions")
+    assert set(table.decision) == {"H1", "H2", "H3", "reject"}
+    assert len(np.unique(simplex.canvas.plot.layers["heat"].pixels)) > 5
+
+    upload(data.uploads["training"], b"label,symbol,count\n<b>,0,50\n=1+1,2,50\n")
+    for _ in range(2):
+        drag(simplex, {"point": [0, 0]})
+        upload(data.uploads["test"], b"symbol,count\n2,9\n")
+        assert explorer.result.label == "=1+1"
     with pytest.raises(dd.InputError, match="Clear"):
         explorer.problem = dd.preset("three sensors")
-    explorer.forgetting.click()
+    upload(data.uploads["training"], b"label,symbol\nalone,0\n")
+    assert explorer.message.text.startswith("The training data has only one class")
+    data.clear.click()
     explorer.problem = dd.preset("three sensors")
     assert explorer.counts()[1].sum(1).tolist() == [12, 20, 8]
+    explorer.undo()
+    explorer.undo()
+    assert (explorer.result.label, explorer.counts()[1].tolist()) == ("=1+1", [[0, 0, 9]])

@@ -14,6 +14,7 @@ from benchmarks.hard_problems import hard_distribution
 from ddwidgets.model import editing
 from ddwidgets.model.parsing import parse_number
 from ddwidgets.model.pasting import parse_matrix
+from ddwidgets.model.rebalancing import rebalance
 
 from .cases import agree, hard, seeds
 
@@ -210,7 +211,7 @@ def test_nonsense_is_not_a_number(text):
 def test_rebalancing_keeps_the_sum_the_locks_and_the_ratios(seed, share):
     start = hard_distribution(np.random.default_rng(seed), 4)
     target = share * (1 - start[3])
-    result = editing.rebalance(start, 0, target, [3])
+    result = rebalance(start, 0, target, [3])
     assert (result[0], result[3]) == (target, start[3])
     assert result.min() >= 0
     assert result.sum() == pytest.approx(1, abs=1e-14)

@@ -16,11 +16,12 @@ SECTIONS = {
     "design": "Design",
     "detection": "Detection",
     "widgets": "Components",
+    "frame": "The explorers' frame",
     "explorers": "Explorers",
     "coursework": "Coursework",
 }
 MEMBERS = {  # the public ones, for classes that also have methods for their subclasses
-    "Explorer": "edit undo redo reset plots figure table code",
+    "Explorer": "edit undo redo reset save open plots figure table code",
     "DetectorExplorer": "use draw forget counts",
     "QuantizerExplorer": "thresholds",
     "DistributionSlider": "set",

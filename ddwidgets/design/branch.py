@@ -18,15 +18,22 @@ from ..solver.minimax import best_weights
 from ..solver.reduction import structures
 from .choices import Choices, tidy
 
-FIRST_NODES = np.array([0.01, 0.05, 0.15, 0.3, 0.42, 0.55, 0.7, 0.85, 0.97])
 SMALLEST = 1e-14
 MOST_NODES = 1500
+# A round of small programs costs little more than one does, so it may as well have many nodes. This many, divided
+# by the square of a program's unknowns, double its cost.
+ROUND_NUMBERS = 3000
+DESIGNS_A_ROUND = 4  # the best nodes, whose designs are solved exactly
 
 
 def refine(
-    problem: Problem, choices: Choices, bayes: bool, wanted: Callable[[], float]
+    problem: Problem, choices: Choices, bayes: bool, attained: Callable[[], float], slack: Callable[[float], float]
 ) -> Iterator[tuple[Array, Array, float]]:
-    """Yield promising designs (a, b) and an upper bound on all designs, until that is at most `wanted()`."""
+    """Yield promising designs (a, b) and an upper bound on all designs, until that is close to `attained()`.
+
+    A bound is close to a value when it is within `slack(value)` of it. The caller has to solve each design, so none
+    is yielded until the bound is close to what the nodes themselves promise.
+    """
     centre = choices.centre()
     statement = programs.type_two(Batch.of(problem, {"a": centre[0], "b": centre[1]}).chunk(0, 1))
     with np.errstate(all="ignore"):
@@ -34,24 +41,47 @@ def refine(
     vertices = [choices.a] if problem.alpha == np.inf else [choices.a, problem.alpha * choices.b]
     nodes: Array = np.empty(0)
     blocks: Array = np.empty((2, len(vertices), len(problem.channels), 0))
-    fresh = np.array([SMALLEST]) if program.exact else FIRST_NODES
+    unknowns = len(problem.symbols) + sum(map(len, vertices))
+    width = int(np.clip(ROUND_NUMBERS / unknowns**2, 9, 48))
+    fresh = np.array([SMALLEST]) if program.exact else 0.01 + 0.96 * np.linspace(0, 1, width) ** 1.3
 
-    while len(fresh) and len(nodes) + len(fresh) <= MOST_NODES:
-        found, mixes = best_weights(program, vertices, fresh)
+    promising: list[tuple[float, Array, Array]] = []
+    trusts_promises = not program.exact
+
+    while len(fresh):
+        found, mixes, saddle = best_weights(program, vertices, fresh)
+        promises = saddle * fresh if bayes else saddle - (1 - fresh) / fresh * problem.lam  # saddle is Ψ(t) / t
+        for i in np.argsort(-promises)[:DESIGNS_A_ROUND]:
+            promising.append((promises[i], *_designs(choices, [mix[:, [i]] for mix in mixes])))
         order = np.argsort(np.append(nodes, fresh))
         nodes, blocks = np.append(nodes, fresh)[order], np.concatenate([blocks, found], -1)[..., order]
         if program.exact:  # at λ = 0 the types are feasible for every design at once
             ceilings = _support(vertices, blocks[0])
         else:
             ceilings = _ceilings(vertices, nodes, blocks, None if bayes else problem.lam)
-        a = np.vstack([tidy(mixes[0], choices.a), mixes[0].T @ choices.a])
-        b = np.vstack([tidy(mixes[1], choices.b), mixes[1].T @ choices.b]) if len(mixes) > 1 else centre[1]
-        if len(mixes) == 1 and len(choices.b) > 1:  # unlimited training need only cover the channels of a
-            covering = (choices.b > 0).astype(float) @ (a == 0).T == 0
-            b = np.where(covering.any(0)[:, None], (covering / np.maximum(covering.sum(0), 1)).T @ choices.b, b)
-            a, b = np.vstack([a, a]), np.vstack([b, centre[1].repeat(len(a), 0)])
-        yield a, np.broadcast_to(b, a.shape), float(ceilings.max())
-        fresh = np.empty(0) if program.exact else _split(nodes, np.flatnonzero(ceilings > wanted()))
+
+        def next_nodes(value: float, nodes: Array = nodes, ceilings: Array = ceilings) -> Array:
+            more = _split(nodes, np.flatnonzero(ceilings > value + slack(value)), width)
+            return more[:0] if program.exact or len(nodes) + len(more) > MOST_NODES else more
+
+        promised, a, b = zip(*promising, strict=True)
+        fresh = next_nodes(max(attained(), *promised)) if trusts_promises else fresh[:0]
+        if not len(fresh):
+            yield np.vstack(a), np.vstack(b), float(ceilings.max())
+            promising, trusts_promises, fresh = [], False, next_nodes(attained())
+
+
+def _designs(choices: Choices, mixes: list[Array]) -> tuple[Array, Array]:
+    """The designs that mixtures of the vertices suggest, with and without their tiny shares."""
+    a = np.vstack([tidy(mixes[0], choices.a), mixes[0].T @ choices.a])
+    if len(mixes) > 1:
+        return a, np.vstack([tidy(mixes[1], choices.b), mixes[1].T @ choices.b])
+    everywhere = choices.centre()[1].repeat(len(a), 0)
+    if len(choices.b) == 1:
+        return a, everywhere
+    covering = (choices.b > 0).astype(float) @ (a == 0).T == 0  # unlimited training need only cover the channels of a
+    b = np.where(covering.any(0)[:, None], (covering / np.maximum(covering.sum(0), 1)).T @ choices.b, everywhere)
+    return np.vstack([a, a]), np.vstack([b, everywhere])
 
 
 def _support(vertices: list[Array], costs: Array) -> Array:
@@ -82,11 +112,12 @@ def _ceilings(vertices: list[Array], nodes: Array, blocks: Array, lam: float | N
     return np.where(shares > 0, excess / np.where(shares > 0, shares, 1), np.where(excess > 0, np.inf, 0)).max(0)
 
 
-def _split(nodes: Array, intervals: np.ndarray) -> Array:
-    """New nodes inside the open intervals: geometric towards the ends, where the optimum may lie very close."""
+def _split(nodes: Array, intervals: np.ndarray, width: int) -> Array:
+    """About `width` new nodes inside the open intervals: geometric towards the ends, where the optimum may be."""
     t = np.concatenate([[0], nodes, [1]])
     low, high = t[intervals], t[intervals + 1]
-    steps = np.array([1, 2, 3] if len(intervals) < 12 else [2])[:, None] / 4
+    pieces = 2 if len(intervals) >= 12 else max(4, width // max(1, len(intervals)))
+    steps = np.arange(1, pieces)[:, None] / pieces
     fresh = low * (high / np.maximum(low, 1e-300)) ** steps
     fresh = np.where(low == 0, high * 1e-3**steps, np.where(high == 1, 1 - (1 - low) * 1e-2**steps, fresh))
     return np.setdiff1d(fresh[(fresh >= SMALLEST) & (fresh <= 1 - 1e-9) & (high - low > 1e-7 * low)], nodes)

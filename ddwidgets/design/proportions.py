@@ -112,19 +112,19 @@ def best_proportions(
         hypothesis = Lookup(problem.hypotheses, HYPOTHESES).choice(hypothesis, "hypothesis")
     choices = Choices.of(problem, a, b, costs, budget)
     evaluate = partial(_evaluate, problem, criterion, hypothesis)
-    corner = _better(None, evaluate, *choices.corners())
-    best, upper = _better(corner, evaluate, *choices.centre()), np.inf
+    a, b = (np.vstack(designs) for designs in zip(choices.corners(), choices.centre(), strict=True))
+    bracket = evaluate(a, b)
+    corner, best, upper = _pick(a[:-1], b[:-1], bracket[:, :-1]), _pick(a, b, bracket), np.inf
 
     if best.value < np.inf and criterion == "rejection_exponents":
         best, upper = _search(problem, choices, hypothesis, best, evaluate)
     elif best.value < np.inf:
-        rounds = branch.refine(
-            problem, choices, criterion == "bayes_exponent", lambda: best.value + 0.3 * _tolerance(best)
-        )
+        is_bayes = criterion == "bayes_exponent"
+        rounds = branch.refine(problem, choices, is_bayes, lambda: best.value, lambda value: 0.3 * _tolerance(value))
         for found_a, found_b, bound in rounds:
             best, upper = _better(best, evaluate, found_a, found_b), min(upper, bound)
     upper = max(upper, best.upper)
-    certified = bool(upper <= best.value + _tolerance(best))
+    certified = bool(upper <= best.value + _tolerance(best.value))
     if not certified and criterion != "rejection_exponents":
         message = f"The search did not close. The best {criterion} lies in [{best.lower:.10g}, {upper:.10g}] nats."
         raise CertificationError(message, best.lower, upper)
@@ -132,8 +132,8 @@ def best_proportions(
     return Design(chosen.a, chosen.b, best.value, best.lower, upper, certified, corner, chosen)
 
 
-def _tolerance(best: Allocation) -> float:
-    return 1e-6 * max(1, best.value / 20)
+def _tolerance(value: float) -> float:
+    return 1e-6 * max(1, value / 20)
 
 
 def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array, b: Array) -> Array:
@@ -145,12 +145,14 @@ def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array
     return bracket.min(-1) if hypothesis is None else bracket[..., hypothesis]
 
 
-def _better(best: Allocation | None, evaluate: Callable[..., Array], a: Array, b: Array) -> Allocation:
-    """The best of `best` and some new designs. Near-ties go to the design that uses fewest channels."""
-    bracket = evaluate(a, b)
-    if best is not None:
-        a, b = np.vstack([best.a, a]), np.vstack([best.b, b])
-        bracket = np.column_stack([[best.value, best.lower, best.upper], bracket])
+def _better(best: Allocation, evaluate: Callable[..., Array], a: Array, b: Array) -> Allocation:
+    """The best of `best` and some new designs."""
+    bracket = np.column_stack([[best.value, best.lower, best.upper], evaluate(a, b)])
+    return _pick(np.vstack([best.a, a]), np.vstack([best.b, b]), bracket)
+
+
+def _pick(a: Array, b: Array, bracket: Array) -> Allocation:
+    """The best of some designs, given their (3, n) brackets. Near-ties go to the one that uses fewest channels."""
     used = np.count_nonzero(a, 1) + np.count_nonzero(b, 1) + 0.5 * (a != b).any(1)
     values = np.minimum(bracket[0], 1e200)
     near = np.flatnonzero(values >= values.max() - 1e-7 * max(1, values.max() / 20))
@@ -165,17 +167,17 @@ def _search(
     from . import ascent  # imports scipy.optimize, which is slow
 
     upper = ascent.ceiling(problem, choices, hypothesis)
-    if upper > best.value + _tolerance(best):
+    if upper > best.value + _tolerance(best.value):
         rng = np.random.default_rng(0)
         p, q = (rng.dirichlet(np.full(len(rows), min(1, 2 / len(rows))), 120) for rows in choices)
         if len(choices.a) == len(choices.b):
             q[::2] = p[::2]  # training where one tests is usually good
         best = _better(best, evaluate, p @ choices.a, q @ choices.b)
         for i in np.argsort(-evaluate(p @ choices.a, q @ choices.b)[0])[:4]:
-            if upper > best.value + _tolerance(best):
+            if upper > best.value + _tolerance(best.value):
                 best = _better(best, evaluate, *ascent.climb(problem, choices, hypothesis, np.append(p[i], q[i])))
         for size in np.geomspace(0.5, 0.003, 12):
-            if upper > best.value + _tolerance(best):
+            if upper > best.value + _tolerance(best.value):
                 pull = size * rng.random((30, 1))
                 a, b = (
                     (1 - pull) * now + pull * (rng.dirichlet(np.full(len(rows), 0.3), 30) @ rows)

@@ -44,7 +44,7 @@ class Controls(Part):
     def build(self) -> Iterable[w.Widget]:
         state, message = self.state, self.message
         self.sliders = {
-            name: Scale(message, partial(self._slide, name), state.release, **SCALES[name][1]) for name in self._scales
+            name: Scale(message, partial(self._slide, name), state.pause, **SCALES[name][1]) for name in self._scales
         }
         self.extras = [make(state, message) for make in self._extras]
         turn = message.guarded(lambda name: state.change(page=name))

@@ -41,7 +41,7 @@ class Part(Composite):
 
     def bind(self, component: Component, edit: Callable[[dict[str, Any], Hashable], None]) -> None:
         """Have a component pass its changes, and the gesture that they belong to, to `edit`."""
-        component.editor, component.released = edit, self.state.release
+        component.editor, component.paused = edit, self.state.pause
 
 
 class View(Part):

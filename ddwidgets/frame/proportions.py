@@ -31,7 +31,7 @@ class ProportionsView(View):
     def build(self) -> Iterable[w.Widget]:
         self.maps: dict[str, Landscape] = {}
         self.owns.append(self.maps)
-        self._pair = w.HBox(_dom_classes=["dd-pair"])
+        self._pair = w.HBox(_dom_classes=["dd-pair", "dd-maps"])
         self._note = w.HTML(ONE_CHANNEL)
         return [self._pair, self._note]
 

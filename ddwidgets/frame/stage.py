@@ -14,6 +14,8 @@ from .parts import View
 from .state import State
 from .tabs import Tabs
 
+FRAMES_A_TURN = 2  # a map costs the browser as much as two curves
+
 
 class Painted(NamedTuple):
     """A plot on screen: what it depends on, whether it is a draft, and in which frame it was drawn."""
@@ -67,9 +69,10 @@ class Stage(Composite):
         depends = {name: self._depends(scene, *place) for name, place in places.items()}
         wanted = [name for name in places if not self._is_current(name, depends[name], scene.draft)]
         dear = [name for name in wanted if depends[name] is not None and name in self._painted]
-        if scene.draft and dear:
+        if scene.draft and dear and not scene.resting:
             waited_longest = min(dear, key=lambda name: self._painted[name].frame)
-            wanted = [name for name in wanted if name not in dear or name == waited_longest]
+            turn = waited_longest if self._frame % FRAMES_A_TURN == 0 else None
+            wanted = [name for name in wanted if name not in dear or name == turn]
 
         drawings = {}
         for name in wanted:

@@ -35,6 +35,7 @@ class State:
         self.history: History[Settings] = History()
         self.listeners: list[Callable[[], None]] = []
         self._solve = solve
+        self._is_resting = False
         self._followers: set[State] = set()
         with EDITING:
             self._enter(self.settings, lambda: None)
@@ -42,7 +43,7 @@ class State:
     @property
     def scene(self) -> Scene:
         """The present moment, to draw from."""
-        return Scene(self.settings, self.result, draft=self.gesture is not None)
+        return Scene(self.settings, self.result, draft=self.gesture is not None, resting=self._is_resting)
 
     def change(self, gesture: Hashable = None, /, **changes: Any) -> None:
         """Change some settings. The changes of one `gesture` are drawn as drafts, and are one step to undo."""
@@ -58,17 +59,25 @@ class State:
         with EDITING:
             self.change(gesture, problem=change(self.settings.problem), **changes)
 
-    def release(self, cancelled: bool = False) -> None:
-        """End the gesture. One that is cancelled, or that ends where it began, leaves nothing to undo."""
+    def pause(self, kind: str) -> None:
+        """Note that the hand has come to "rest", or has ended its gesture with a "release" or a "cancel".
+
+        A gesture that is cancelled, or that ends where it began, leaves nothing to undo.
+        """
         with EDITING:
             if self.gesture is None:
                 return
+            followers, self._followers = self._followers - {self}, set()
+            for follower in followers:
+                follower.pause(kind)
+            self._is_resting = kind == "rest"
+            if self._is_resting:
+                self._followers = followers
+                self._notify()
+                return
             self.gesture = None
             self.history.end_gesture()
-            followers, self._followers = self._followers, set()
-            for follower in followers:
-                follower.release(cancelled)
-            if self.history.past and (cancelled or not self._differ(self.history.past[-1], "undone")):
+            if kind == "cancel" or not self._differ(self.history.past[-1], "undone"):
                 self._enter(self._looking_at(self.history.past[-1]), self.history.forget_last)
             else:
                 self._notify()
@@ -159,6 +168,7 @@ class State:
             result, failure, error = None, explain(raised), raised
         remember()
         self.settings, self.result, self.failure, self.gesture = new, result, failure, gesture
+        self._is_resting = False
         self._notify()
         if error and not isinstance(error, CertificationError):
             raise error

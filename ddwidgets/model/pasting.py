@@ -144,7 +144,7 @@ def _delimiter(lines: list[str]) -> str | None:
     text = "\n".join(lines)
     has_decimal_commas = re.search(r"\d,\d+%? +\d|\d +\d+,\d", text) and "." not in text
     lines_with = {mark: sum(mark in line for line in lines) for mark in ("|;" if has_decimal_commas else "|;,")}
-    most = max(lines_with.values())
+    most = max(*lines_with.values(), len(lines) - 1)
     return next((mark for mark, count in lines_with.items() if 2 * count > most), None)  # a name may hold a stray one
 
 

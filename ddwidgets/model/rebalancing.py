@@ -12,6 +12,13 @@ def headroom(shares: Array, index: int, locked: Collection[int] = ()) -> float:
     return max(0.0, 1 - float(sum(shares[i] for i in locked if i != index)))
 
 
+def nearest_allowed(shares: Array, index: int, target: float, locked: Collection[int] = ()) -> float:
+    """The value nearest to a target that one entry can be given."""
+    if len({*locked, index}) == len(shares):
+        return float(shares[index])
+    return min(max(target, 0), headroom(shares, index, locked))
+
+
 def rebalance(shares: Array, index: int, value: float, locked: Collection[int] = ()) -> Array:
     """Set one entry, and scale the unlocked others so that the sum stays 1.
 

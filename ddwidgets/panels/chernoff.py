@@ -74,7 +74,7 @@ def channel_curves(scene: Scene) -> Plot:
     if not scene.draft:
         named: list[int] = []  # from the top down, those whose names do not collide
         for k in finite[np.argsort(-peaks[finite], kind="stable")]:
-            if all(peaks[j] - peaks[k] > 0.1 * y.high or abs(powers[j] - powers[k]) > 0.25 for j in named):
+            if all(peaks[j] - peaks[k] > 0.18 * y.high or abs(powers[j] - powers[k]) > 0.25 for j in named):
                 named.append(k)
         layers["names"] = Text(powers[named].clip(0.1, 0.9), peaks[named], [names[k] for k in named], dy=11)
     table = {"s": POWERS} | {f"{name} ({unit.name})": row for name, row in zip(names, curves, strict=True)}

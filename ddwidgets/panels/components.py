@@ -21,7 +21,7 @@ def bars(values: Array, labels: tuple[str, ...], colour: str, title: str) -> Plo
 
 def axis_top(values: Array) -> float:
     """The probability at the top of the bars. Many symbols have small probabilities, which need a closer look."""
-    return next((top for top in (0.2, 0.4) if len(values) > 8 and 1.3 * values.max() < top), 1.0)
+    return next((top for top in (0.2, 0.4) if len(values) > 6 and 1.3 * values.max() < top), 1.0)
 
 
 def _centres(count: int) -> Array:

@@ -85,9 +85,10 @@ def landscape(
         layers[flag.label] = _dot(shape, region.locate(flag.value), "black", 12, flag.marker, flag.label)
     layers["point"] = _dot(shape, point, "white", 13, "circle", "")
     if shape != "square":
-        names = [shortened(name, 12) for name in region.labels()]
+        names = [shortened(name, 13) for name in region.labels()]
         heights = [-0.09, -0.09, 1.09] if shape == "triangle" else [0.32, 0.32]
-        layers["corners"] = Text([0.04, 0.96, 0.5][: len(names)], heights[: len(names)], names, size=12)
+        across = [0.016 * len(names[0]), 0.97, 0.5]  # a long name on the left would leave the plot
+        layers["corners"] = Text(across[: len(names)], heights[: len(names)], names, size=11)
     return Plot(title, *axes(region), layers, table, overlaid=("point",))
 
 
@@ -106,16 +107,13 @@ def _colour_bar(field: Field, unit: str, draft: bool) -> dict[str, Layer]:
 
 
 def _region_label(field: Field, rows: tuple[float, float], code: int, text: str, colour: str) -> Text:
-    """Label a hatched region at the point that is deepest inside it, unless it is only a sliver."""
-    mask = np.isin(field.pixels[4::8, 4::8], (code, code + 1))
-    depth = 0
-    while True:
-        padded = np.pad(mask, 1)
-        inner = mask & padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2]
-        if not inner.any():
-            break
-        mask, depth = inner, depth + 1
-    if not depth:
+    """Label a hatched region well inside it, but off its centre, where the point often is. A sliver gets no label."""
+    layers = [np.isin(field.pixels[4::8, 4::8], (code, code + 1))]
+    while layers[-1].any():
+        padded = np.pad(layers[-1], 1)
+        layers.append(layers[-1] & padded[2:, 1:-1] & padded[:-2, 1:-1] & padded[1:-1, 2:] & padded[1:-1, :-2])
+    if len(layers) < 3:
         return Text([], [], [], colour, size=16)
-    down, across = np.argwhere(mask)[0] + 0.5
-    return Text([across / mask.shape[1]], [rows[1] - np.ptp(rows) * down / len(mask)], [text], colour, size=16)
+    inner = layers[(len(layers) - 1) // 2]
+    down, across = np.argwhere(inner)[0] + 0.5
+    return Text([across / inner.shape[1]], [rows[1] - np.ptp(rows) * down / len(inner)], [text], colour, size=16)

@@ -41,12 +41,14 @@ class Scene(NamedTuple):
     Attributes:
         result: the certified solution for the settings.
         draft: whether a control is being held, so that speed matters more than detail.
+        resting: whether the hand that holds it has stopped moving.
         held: in a draft, this panel's last plot, whose axes should stay.
     """
 
     settings: Settings
     result: Any
     draft: bool = False
+    resting: bool = False
     held: Plot | None = None
 
     @property

@@ -33,7 +33,7 @@ def grouped_bars(title: str, scene: Scene, labels: Names, bars: Array, types: Ty
     for j, heights in enumerate(truth):
         left = x - 0.4 + j * width
         shapes = joined(*boxes(left, left + 0.92 * width, 0, heights))
-        layers[f"H{j + 1}"] = Line(*shapes, hypothesis(j), 0, label=labels.hypotheses[j], fill=0.6)
+        layers[f"H{j + 1}"] = Line(*shapes, hypothesis(j), 0, label=labels.hypotheses[j], fill=0.7)
         table[labels.hypotheses[j]] = heights
     for n, (name, (values, shares, marker, colour)) in enumerate(types.items()):
         used, heights = shares[owner] > 0, values[owner, output]

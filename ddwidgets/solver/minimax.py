@@ -18,11 +18,12 @@ from .tilt import TINY, Point, Tilt, bounds, tilt
 AIM = 2e-8
 
 
-def best_weights(program: Reduced, vertices: list[Array], rests: Array) -> tuple[Array, list[Array]]:
+def best_weights(program: Reduced, vertices: list[Array], rests: Array) -> tuple[Array, list[Array], Array]:
     """Solve one program of two terms, for each share `rests` (n,) that term 0 has of the multipliers.
 
     `vertices[g]` has the extreme weights (P_g, K) of group g. Returns the blocks' divergences (2, G, K, n) at
-    the saddle point, which bound the Lagrangian for all weights, and the mixtures (P_g, n) of the vertices.
+    the saddle point, which bound the Lagrangian for all weights, the mixtures (P_g, n) of the vertices,
+    and a lower bound (n,) on the Lagrangian at those mixtures.
     """
     sizes = [len(corners) for corners in vertices]
     owner = np.repeat(np.arange(len(sizes)), sizes)
@@ -65,7 +66,7 @@ def best_weights(program: Reduced, vertices: list[Array], rests: Array) -> tuple
     with np.errstate(all="ignore"):
         for pace in PACES[:2]:
             pending = run(pending, pace._replace(fall=min(pace.fall, 0.98))) if len(pending) else pending
-    return blocks, np.split(mixes, np.cumsum(sizes[:-1]))
+    return blocks, np.split(mixes, np.cumsum(sizes[:-1])), lower
 
 
 def _solve(

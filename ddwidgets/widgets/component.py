@@ -13,7 +13,7 @@ from ..model.names import SYMBOLS, Kind, Lookup
 from ..model.parsing import is_number, parse_number
 from ..model.validation import Array, InputError
 from .base import Message, Pictured
-from .control import Control, Edit
+from .control import HOLDING, Control, Edit
 from .live import LivePlot
 from .theme import stylesheet
 
@@ -51,7 +51,7 @@ class Component(Pictured, w.ValueWidget):
     """An editor of an array that is never invalid.
 
     Alone, it holds its own value. Inside an explorer it has an `editor`, to which it passes each checked change,
-    and it shows only what it is then told to `show`. It calls `released` at the end of a gesture.
+    and it shows only what it is then told to `show`. It tells `paused` when a hand rests or lets go.
     """
 
     canvas: LivePlot  # the figure that the control lies over, if it has one
@@ -68,7 +68,7 @@ class Component(Pictured, w.ValueWidget):
         self._shown: dict[str, Any] = {"description": "", "labels": ()}
         super().__init__(kind="dd dd-component", **options)
         self.editor: Callable[[dict[str, Any], Hashable], None] | None = None
-        self.released: Callable[[bool], None] = lambda cancelled: None
+        self.paused: Callable[[str], None] = lambda kind: None
         self.message = Message()
         self.control = Control(self.MODULE, self.message, self._handle)
         self._footer = [self.message, stylesheet()] if styled else [self.message]
@@ -199,10 +199,11 @@ class Component(Pictured, w.ValueWidget):
             if self._start.shape == self.value.shape:
                 self.value = self._start if edit["kind"] == "cancel" else self.dragged(self._start, edit)
         finally:
-            if edit["kind"] != "move":
+            if edit["kind"] not in HOLDING:
                 self.dragging = False
                 self.redraw()  # what stood still for the hand
-                self.released(edit["kind"] == "cancel")
+            if edit["kind"] != "move":
+                self.paused(edit["kind"])
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({np.round(self.value, 6).tolist()})"

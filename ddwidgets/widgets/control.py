@@ -1,8 +1,8 @@
 """The Python end of a control that runs in the browser. `js/link.js` is the other end.
 
-The browser owns a gesture and shows it at once. It sends each edit with a serial number: moves through the trait
-`move`, where the latest wins, and everything else as messages, which keep their order. Python answers with a `view`
-that says which edit it has `seen`, and the browser draws no view that is older than the user's last edit.
+The browser owns a gesture and shows it at once. While Python is busy it drops all moves of a drag but the latest.
+Every other edit is sent, in order, with a serial number. Python answers those with a `view` that says which edit it
+has `seen`, and the browser draws no view that is older than the user's last edit.
 """
 
 import re
@@ -18,6 +18,7 @@ from ..model.locking import EDITING
 from .base import Message
 
 Edit = dict[str, Any]
+HOLDING = ("move", "rest")  # a gesture is made of these kinds of edit, and then a "release" or a "cancel"
 _IMPORT = re.compile(r'^import \{.*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 
 
@@ -41,38 +42,30 @@ class Control(anywidget.AnyWidget):
 
     _esm = traitlets.Unicode().tag(sync=True)
     view = traitlets.Dict(help="What the browser is to draw.").tag(sync=True)
-    move = traitlets.Dict(help="The last move of a drag.").tag(sync=True, echo_update=False)
 
     def __init__(self, name: str, message: Message, handle: Callable[[Edit], None]) -> None:
         super().__init__(_esm=module(name), view={"seen": 0}, _dom_classes=["dd-control"])
         self._message, self._handle = message, handle
         self._wanted: dict[str, Any] = {}
-        self._latest = 0
+        self._sent: dict[str, Any] = {}
         self._is_handling = False
-        self.observe(lambda change: self._receive(change.new), "move")
         self.on_msg(lambda _, edit, buffers: self._receive(edit, buffers))
 
     def show(self, **view: Any) -> None:
         """Have the browser draw a view. While an edit is being handled, the view waits to go with the answer."""
         self._wanted = view
-        if not self._is_handling:
+        if not self._is_handling and view != self._sent:
+            self._sent = view
             self.view = view | {"seen": self.view["seen"]}
 
     def _receive(self, edit: Edit, buffers: Sequence[memoryview] = ()) -> None:
         with EDITING:
-            is_move = edit["kind"] == "move"
-            if is_move and edit["serial"] <= self._latest:
-                return  # the release overtook it
-            self._latest, self._is_handling = edit["serial"], True
+            self._is_handling = True
             try:
                 with self._message.reporting():
                     self._handle(edit | {"buffers": buffers})
             finally:
                 self._is_handling = False
-                if not is_move:  # the hand that moves is already ahead of any answer
+                if edit["kind"] not in HOLDING:  # the hand that moves is already ahead of any answer
+                    self._sent = self._wanted
                     self.view = self._wanted | {"seen": edit["serial"]}
-
-    def close(self) -> None:
-        """Free this widget, and let go of its owner."""
-        super().close()
-        self.unobserve_all()

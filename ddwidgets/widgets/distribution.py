@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets as w
 
 from ..model.names import Lookup
-from ..model.rebalancing import headroom, rebalance
+from ..model.rebalancing import nearest_allowed, rebalance
 from ..model.validation import Array
 from ..panels import components, palette
 from ..panels.plot import Plot
@@ -73,7 +73,7 @@ class DistributionSlider(ShareEditor):
 
     def dragged(self, start: Array, edit: Edit) -> Array:
         index = edit["index"]
-        return rebalance(start, index, min(edit["value"], headroom(start, index, self.locked)), self.locked)
+        return rebalance(start, index, nearest_allowed(start, index, edit["value"], self.locked), self.locked)
 
     def handle(self, edit: Edit) -> None:
         if edit["kind"] == "lock":

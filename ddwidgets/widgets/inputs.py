@@ -77,15 +77,15 @@ class Toggles(Choice, w.ToggleButtons):
 class Scale(Control):
     """A box for a number, and with `decades`, a slider over them, whose one `end` may stand for 0 or ∞.
 
-    It calls `commit(value, gesture)`, where the gesture is None unless the slider is held, and `release()` when it
-    is let go.
+    It calls `commit(value, gesture)`, where the gesture is None unless the slider is held, and `paused(kind)` when
+    the hand rests or lets go.
     """
 
     def __init__(
         self,
         message: Message,
         commit: Callable[[float, Hashable], Any],
-        release: Callable[[bool], Any] = lambda cancelled: None,
+        paused: Callable[[str], Any] = lambda kind: None,
         *,
         hint: str = "",
         decades: tuple[int, int] | None = None,
@@ -93,7 +93,7 @@ class Scale(Control):
         whole: bool = False,
     ) -> None:
         super().__init__("scale", message, self._edit)
-        self._commit, self._release = commit, release
+        self._commit, self._paused = commit, paused
         self._fixed = {"hint": hint, "decades": decades and list(decades), "end": _for_json(end), "whole": whole}
         self.show("", 1)
 
@@ -109,7 +109,7 @@ class Scale(Control):
             self._commit(float(edit["value"]), edit["gesture"])
         finally:
             if edit["kind"] != "move":
-                self._release(edit["kind"] == "cancel")
+                self._paused(edit["kind"])
 
 
 def _for_json(value: float | None) -> float | str | None:

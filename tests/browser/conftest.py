@@ -7,15 +7,20 @@ from .lab import Notebook, Server, launch
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    with sync_playwright() as playwright:
-        try:
-            browser = launch(playwright)
-        except Error as error:
-            message = f"No Chromium. Install your system's, or run `playwright install chromium`. {error.message}"
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
-        yield browser
-        browser.close()
+def playwright():
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def chromium(playwright):
+    try:
+        browser = launch(playwright)
+    except Error as error:
+        message = f"No Chromium. Install your system's, or run `playwright install chromium`. {error.message}"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+    yield browser
+    browser.close()
 
 
 @pytest.fixture(scope="session")

@@ -82,12 +82,16 @@ class Server:
                 [sys.executable, "-m", *command, "--no-browser", f"--port={self.port}"],
                 cwd=self.root, env=environment, stdout=log, stderr=log, stdin=subprocess.DEVNULL,
             )  # fmt: skip
+            self.process = process
             try:
                 until(lambda: self._listening(process), 90)
                 yield self
             finally:
-                process.terminate()
-                process.wait(30)
+                self.stop()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
 
     def _listening(self, process):
         assert process.poll() is None, (self.home / "log").read_text()
@@ -146,10 +150,6 @@ class Notebook:
             last = now
         raise AssertionError("the page never settled")
 
-    def handles(self, within=None):
-        """The invisible markers that take drags."""
-        return (within or self.page).locator('path.dot[style*="opacity: 0;"]')
-
     def drag(self, target, dx, dy, release=True):
         x, y = centre(target)
         self.page.mouse.move(x, y)
@@ -167,7 +167,8 @@ class Notebook:
     def close(self):
         self.client.stop_channels()
         self.page.context.close()
-        self.server.api(f"api/sessions/{self.session['id']}", "DELETE")
+        if self.server.process.poll() is None:
+            self.server.api(f"api/sessions/{self.session['id']}", "DELETE")
 
 
 def centre(locator):
@@ -175,9 +176,9 @@ def centre(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def drawn(figure, colour, shape="dot"):
-    """The visible markers, or lines, of one colour role."""
-    return figure.locator(f'.svg-figure path.{shape}[style*="{colour}"]:visible')
+def dot_height(figure, colour):
+    """The value that a reader would take from the vertical axis for the last round dot of a colour."""
+    return height_on_axis(figure, figure.locator(f'.svg-figure path.line[style*="{colour}"]').last)
 
 
 def height_on_axis(figure, marker):
@@ -187,4 +188,38 @@ def height_on_axis(figure, marker):
         (float(tick.text_content()), tick.evaluate("node => node.getScreenCTM().f"))
         for tick in (ticks.first, ticks.last)
     )
-    return low + (high - low) * (centre(marker)[1] - low_y) / (high_y - low_y)
+    y = marker.evaluate("node => new DOMPoint(0, node.getBBox().y).matrixTransform(node.getScreenCTM()).y")
+    return low + (high - low) * (y - low_y) / (high_y - low_y)
+
+
+def cells(page):
+    """The number cells of the distributions, in order."""
+    return page.locator(".dd-bars .dd-cell:visible")
+
+
+def texts(inputs):
+    return inputs.evaluate_all("nodes => nodes.map(node => node.value)")
+
+
+def press(page, name):
+    page.locator(".dd").get_by_role("button", name=name, exact=True).first.click()
+
+
+def choose_file(page, button, files):
+    with page.expect_file_chooser() as chooser:
+        press(page, button)
+    chooser.value.set_files(files)
+
+
+def pull_first_bar(page):
+    """Drag a bar of the explorer on the page, and wait for the value to follow."""
+    value, track = page.locator(".dd-values b").first, page.locator(".dd-track").first
+    track.wait_for(timeout=90_000)
+    track.scroll_into_view_if_needed()
+    page.wait_for_timeout(1000)
+    before, (x, y) = value.inner_text(), centre(track)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x, y + 15, steps=5)
+    page.mouse.up()
+    value.filter(has_not_text=before).wait_for()

@@ -29,7 +29,9 @@ function render({ model, el }) {
       grip(link, track, () => hold(index, track));
       return track;
     });
-    const names = labels.map((label) => Object.assign(make("span", "dd-name", { title: label }), { textContent: label }));
+    const names = labels.map((label) =>
+      Object.assign(make("span", "dd-name", { title: label }), { textContent: label }),
+    );
     const locks = named.map((name, index) => {
       const lock = make("button", "dd-lock", { "aria-label": `Lock ${name}`, title: "Keep this bar still" });
       lock.addEventListener("click", () => link.send({ kind: "lock", index }));
@@ -68,17 +70,21 @@ function render({ model, el }) {
     const [height, decimals] = [track.clientHeight, top < 1 ? 3 : 2];
     const raise = (/** @type {number} */ rise) => {
       const isStill = Math.abs(rise) < 0.4 * 10 ** -decimals;
-      paint(isStill ? start : rebalance(start, index, round(start[index] + rise, decimals), locked));
+      const smooth = rebalance(start, index, start[index] + rise, locked);
+      paint(isStill ? start : rebalance(start, index, round(start[index] + rise, decimals), locked), smooth);
       return { index, value: shown[index] };
     };
     return { drag: (_, dy) => raise((top * dy) / height), step: (dx, dy) => raise((dx + dy) * 10 ** -decimals) };
   }
 
-  /** @param {number[]} values */
-  function paint(values) {
+  /**
+   * @param {number[]} values
+   * @param {number[]} heights The same before rounding, so that a bar follows the hand between two steps.
+   */
+  function paint(values, heights = values) {
     shown = values;
     for (const [i, track] of parts[0].entries()) {
-      const height = Math.min(1, values[i] / link.view.top);
+      const height = Math.min(1, heights[i] / link.view.top);
       set(track.querySelector("rect"), { y: 1 - height, height });
       set(track, { "aria-valuenow": values[i], "aria-valuetext": format(values[i]) });
     }

@@ -9,6 +9,7 @@
  */
 
 const SLACK = 3; // pixels that a press may wander and still be a click
+const REST = 120; // ms of stillness, after which plots that take turns all catch up
 const STEPS = {
   ArrowRight: [1, 0],
   ArrowLeft: [-1, 0],
@@ -54,6 +55,7 @@ export function rebalance(shares, index, target, locked = []) {
 export function grip(link, target, take, keys = true) {
   /** @type {{hold: Hold, stop: AbortController, id: number, last?: object, steps?: number[]} | null} */
   let gesture = null;
+  let resting = 0;
 
   function begin(/** @type {Event} */ event) {
     const hold = link.held ? null : take(event);
@@ -62,6 +64,7 @@ export function grip(link, target, take, keys = true) {
     link.hold(true);
     target.classList.add("dd-held");
     listen("blur", (blur) => (blur.target === window || blur.target === target) && end("release"));
+    listen("pagehide", () => end("release"));
     listen("keydown", (key) => key.key === "Escape" && end("cancel"));
     return true;
   }
@@ -71,14 +74,19 @@ export function grip(link, target, take, keys = true) {
   }
 
   function move(/** @type {object} */ edit) {
-    if (JSON.stringify(edit) !== JSON.stringify(gesture.last)) link.move({ ...edit, gesture: gesture.id });
+    if (JSON.stringify(edit) === JSON.stringify(gesture.last)) return;
+    const named = { ...edit, gesture: gesture.id };
     gesture.last = edit;
+    link.move({ ...named, kind: "move" });
+    clearTimeout(resting);
+    resting = setTimeout(() => link.move({ ...named, kind: "rest" }), REST);
   }
 
   function end(/** @type {"release" | "cancel"} */ kind) {
     const { stop, last, id } = gesture;
     gesture = null;
     stop.abort();
+    clearTimeout(resting);
     link.hold(false);
     target.classList.remove("dd-held");
     if (last) link.send({ ...last, kind, gesture: id });

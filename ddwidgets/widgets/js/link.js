@@ -4,6 +4,7 @@
 /** @typedef {Record<string, any>} Edit What the user did. */
 
 const PATIENCE = 1500; // ms without an answer, after which the results may be out of date
+const SLOW = 200; // ms for a move, past which a second one on its way would only delay the release
 const NOTICES = {
   lost: "The connection to Python is lost, so these results are out of date. Reconnect, or run the cell again.",
   waiting: "Waiting for Python. These results are out of date until it answers.",
@@ -47,6 +48,11 @@ export class Link {
     this.draw = draw;
     this.held = false;
     this.serial = 0;
+    /** @type {Edit | null} The latest move, if it could not be sent yet. */
+    this.waiting = null;
+    /** @type {Set<number>} When each move that Python has not finished was sent. */
+    this.inFlight = new Set();
+    this.roundTrip = 0;
     /** @type {{serial: number, since: number, resolve: (view: View) => void}[]} */
     this.unanswered = [];
     this.kernelId = model.widget_manager?.kernel?.id;
@@ -65,8 +71,6 @@ export class Link {
     };
     this.model.on("change:view", answered);
     answered();
-    const abandoned = this.model.get("move"); // by a page that was closed in the middle of a drag
-    if (abandoned.serial > this.view.seen) this.send({ ...abandoned, kind: "release" });
     const watch = () => watchOver(this);
     const timer = setInterval(watch, 250);
     requestAnimationFrame(watch);
@@ -83,33 +87,44 @@ export class Link {
    * @returns {Promise<View>}
    */
   send(edit, buffers) {
-    const serial = this.nextSerial();
+    const serial = Math.max(this.serial, this.view.seen) + 1;
+    this.serial = serial;
+    this.waiting = null;
     this.model.send({ ...edit, serial }, undefined, buffers);
     return new Promise((resolve) => this.unanswered.push({ serial, since: performance.now(), resolve }));
   }
 
   /**
-   * Send one move of a drag. While Python is busy, each move replaces the one before.
+   * Send one move of a drag. Two may be on their way, so that Python solves one while the page draws the other.
+   * Past that, each move replaces the one before.
    * @param {Edit} edit
    */
   move(edit) {
-    this.model.set("move", { ...edit, kind: "move", serial: this.nextSerial() });
-    this.model.save_changes();
+    const now = performance.now();
+    const unfinished = [...this.inFlight].filter((sent) => now - sent < PATIENCE);
+    this.waiting = unfinished.length < (this.roundTrip < SLOW ? 2 : 1) ? null : edit;
+    if (this.waiting) return;
+    this.inFlight = new Set([...unfinished, now]);
+    const status = (/** @type {any} */ message) => {
+      if (message.content.execution_state !== "idle") return;
+      this.inFlight.delete(now);
+      this.roundTrip = performance.now() - now;
+      if (this.waiting) this.move(this.waiting);
+    };
+    this.model.send(edit, { iopub: { status } });
   }
 
   /**
-   * Take or leave the control. Meanwhile the readout keeps its height, so that nothing shifts under the hand.
+   * Take or leave the control. Meanwhile texts keep their heights, so that nothing shifts under the hand.
    * @param {boolean} held
    */
   hold(held) {
     this.held = held;
-    const readout = this.el.closest(".dd-explorer")?.querySelector(".dd-readout");
-    if (readout) readout.style.height = held ? `${readout.offsetHeight}px` : "";
-  }
-
-  nextSerial() {
-    this.serial = Math.max(this.serial, this.view.seen, this.model.get("move").serial ?? 0) + 1;
-    return this.serial;
+    const texts = [
+      ...(this.el.closest(".dd-explorer")?.querySelectorAll(".dd-readout, .dd-plot > .widget-html") ?? []),
+    ];
+    const heights = texts.map((text) => (held ? `${text.getBoundingClientRect().height}px` : ""));
+    for (const [i, text] of texts.entries()) text.style.height = heights[i];
   }
 
   /** @returns {"lost" | "waiting" | ""} */
@@ -146,8 +161,16 @@ function watchOver(link) {
  * @param {HTMLElement} root
  */
 function guard(root) {
+  const commandOf = (/** @type {KeyboardEvent} */ event) => (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+  if (!window.ddSuppressShortcuts) {
+    // Notebook 7 hears keys on their way down to us. This attribute on the target stops it, and only saving is let through.
+    window.ddSuppressShortcuts = (/** @type {KeyboardEvent} */ event) =>
+      event.target.closest?.(".dd") &&
+      event.target.toggleAttribute("data-lm-suppress-shortcuts", commandOf(event) !== "s");
+    window.addEventListener("keydown", window.ddSuppressShortcuts, true);
+  }
   root.addEventListener("keydown", (event) => {
-    const command = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+    const command = commandOf(event);
     if (command !== "s") event.stopPropagation();
     const isEditing = event.target.matches("textarea, .dd-editing");
     if (!isEditing && (command === "z" || command === "y")) {

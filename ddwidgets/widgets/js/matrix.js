@@ -4,6 +4,7 @@ import { Cells, whenChanged } from "./cells.js";
 import { grip, rebalance, round } from "./grip.js";
 import { Link, make } from "./link.js";
 
+const SHORT = 12; // characters of a name that is kept on one line
 const FULL_DRAG = 120; // pixels from a probability of 0 to one of 1
 
 /** @param {{model: any, el: HTMLElement}} context */
@@ -17,7 +18,8 @@ function render({ model, el }) {
 
   function build() {
     const { inputs, outputs, title } = link.view;
-    const heading = (name, scope) => Object.assign(make("th", "", { scope, title: name }), { textContent: name });
+    const heading = (/** @type {string} */ name, /** @type {string} */ scope) =>
+      Object.assign(make("th", name.length > SHORT ? "" : "dd-short", { scope, title: name }), { textContent: name });
     table.replaceChildren();
     table.setAttribute("aria-label", title || "Channel");
     table.insertRow().append(make("td", "dd-corner"), ...outputs.map((name) => heading(name, "col")));

@@ -44,7 +44,9 @@ function render({ model, el }) {
   function sharesAt([u, v]) {
     const { shape, values, corners, free } = link.view;
     const weights = [Math.max(0, round(1 - u - v, 12)), u, v];
-    return shape === "square" ? [u, v] : values.map((x, k) => (corners.includes(k) ? free * weights[corners.indexOf(k)] : x));
+    return shape === "square"
+      ? [u, v]
+      : values.map((x, k) => (corners.includes(k) ? free * weights[corners.indexOf(k)] : x));
   }
 
   /**
