@@ -90,7 +90,8 @@ def _strokes(layer: Layer, up: Axis) -> Iterator[Stroke]:
     opacities = layer.opacity if np.ndim(layer.opacity) else [layer.opacity] * len(xs)
     paint, fill = _paint(layer.colour, layer.width, layer.dash), colour(layer.colour) if layer.fill else "none"
     for x, y, opacity in zip(xs, ys, opacities, strict=True):
-        yield Stroke(*((x, y) if layer.fill else _clipped(x, y, up)), paint, float(opacity), fill, layer.fill)
+        x, y = (x, y) if layer.fill else _clipped(x, y, up)
+        yield Stroke(x, y, paint, float(opacity), fill, layer.fill)
 
 
 def _clipped(x: np.ndarray, y: np.ndarray, up: Axis) -> tuple[np.ndarray, np.ndarray]:

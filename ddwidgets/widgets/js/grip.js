@@ -96,6 +96,7 @@ export function grip(link, target, take, keys = true) {
   target.addEventListener("pointerdown", (press) => {
     if (press.button !== 0 || target.matches(".dd-editing")) return;
     if (keys) target.focus({ preventScroll: true });
+    target.classList.add("dd-pressed"); // the focus ring is for the keyboard
     if (!begin(press)) return;
     press.preventDefault();
     const { hold } = gesture;
@@ -115,6 +116,7 @@ export function grip(link, target, take, keys = true) {
   });
 
   if (!keys) return;
+  for (const name of ["keydown", "blur"]) target.addEventListener(name, () => target.classList.remove("dd-pressed"));
   target.addEventListener("keydown", (event) => {
     const step = STEPS[event.key];
     if (!step || (gesture ? !gesture.steps : !begin(event))) return;

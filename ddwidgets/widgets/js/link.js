@@ -5,6 +5,7 @@
 
 const PATIENCE = 1500; // ms without an answer, after which the results may be out of date
 const SLOW = 200; // ms for a move, past which a second one on its way would only delay the release
+const SPACING = 0.65; // of a round trip, between moves: at a half, plots would take frames from the control
 const NOTICES = {
   lost: "The connection to Python is lost, so these results are out of date. Reconnect, or run the cell again.",
   waiting: "Waiting for Python. These results are out of date until it answers.",
@@ -53,6 +54,7 @@ export class Link {
     /** @type {Set<number>} When each move that Python has not finished was sent. */
     this.inFlight = new Set();
     this.roundTrip = 0;
+    this.timer = 0;
     /** @type {{serial: number, since: number, resolve: (view: View) => void}[]} */
     this.unanswered = [];
     this.kernelId = model.widget_manager?.kernel?.id;
@@ -102,14 +104,19 @@ export class Link {
   move(edit) {
     const now = performance.now();
     const unfinished = [...this.inFlight].filter((sent) => now - sent < PATIENCE);
-    this.waiting = unfinished.length < (this.roundTrip < SLOW ? 2 : 1) ? null : edit;
+    const early = unfinished.length ? Math.max(...unfinished) + SPACING * this.roundTrip - now : 0;
+    const resume = () => this.waiting && this.move(this.waiting);
+    const isFull = unfinished.length >= (this.roundTrip < SLOW ? 2 : 1);
+    this.waiting = isFull || early > 0 ? edit : null;
+    clearTimeout(this.timer);
+    if (early > 0) this.timer = setTimeout(resume, early);
     if (this.waiting) return;
     this.inFlight = new Set([...unfinished, now]);
     const status = (/** @type {any} */ message) => {
       if (message.content.execution_state !== "idle") return;
       this.inFlight.delete(now);
       this.roundTrip = performance.now() - now;
-      if (this.waiting) this.move(this.waiting);
+      resume();
     };
     this.model.send(edit, { iopub: { status } });
   }
