@@ -46,15 +46,15 @@ def audit(name, problem):
         blocks = [(g, k, mp.mpf(w)) for (g, k), w in np.ndenumerate(program.weights[..., 0]) if 0 < w < np.inf]
         candidates, types = exact(found.candidates[..., i]), exact(found.types[..., i])
         if len(candidates) == 4 and not program.level[0]:
-            candidates[3] = candidates[0]  # at λ = 0 the solver leaves out a candidate that equals this one
+            candidates[3] = candidates[0]  # at λ = 0 the solver leaves out S_i, which equals R_i
         inputs, level = [*sources, *candidates], mp.mpf(program.level[0])
         totals = [
             mp.fsum(w * divergence(types[g, k], inputs[term[g]] @ channels[k]) for g, k, w in blocks)
-            for term in program.terms
+            for term in program.statement.table
         ]
         rounding = 1e-10 * max(1, upper)
         multipliers = [mp.mpf(x) for x in found.multipliers[:, i]]
-        if program.goal == "constrained":
+        if program.statement.goal == "constrained":
             # A constraint that rounding alone has broken counts at its multiplier's price.
             excess = mp.fsum(mu * max(0, total - level) for mu, total in zip(multipliers[1:], totals[1:], strict=True))
             attained = totals[0] + (excess if level else 0)
@@ -64,9 +64,11 @@ def audit(name, problem):
             attained = max(totals)
         if attained > upper + rounding:
             return False
-        if np.isinf(program.weights).any() or (program.goal == "constrained" and not level):
+        if np.isinf(program.weights).any() or (program.statement.goal == "constrained" and not level):
             return True
-        for factor in (1, 0.5, 1e-6) if program.goal == "constrained" else (1,):  # a slack constraint wants less
+        for factor in (
+            (1, 0.5, 1e-6) if program.statement.goal == "constrained" else (1,)
+        ):  # a slack constraint wants less
             scaled = [multipliers[0], *(mu * factor for mu in multipliers[1:])]
             dual = _dual(program, blocks, sources, channels, candidates, scaled, mp.mpf(rounding))
             if lower <= dual - level * sum(scaled[1:]) + 20 * rounding:
@@ -80,14 +82,14 @@ def _dual(program, blocks, sources, channels, candidates, multipliers, accuracy)
     def evaluate(point):
         inputs, value, gradient = [*sources, *point], 0, np.zeros((len(sources) + len(point), len(sources[0])), object)
         for g, k, w in blocks:
-            seen = np.all([inputs[x] @ channels[k] > 0 for x in program.terms[:, g]], 0)
-            outputs = [inputs[x] @ channels[k][:, seen] for x in program.terms[:, g]]
-            if program.goal == "fit":
+            seen = np.all([inputs[x] @ channels[k] > 0 for x in program.statement.table[:, g]], 0)
+            outputs = [inputs[x] @ channels[k][:, seen] for x in program.statement.table[:, g]]
+            if program.statement.goal == "fit":
                 best = outputs[0]
             else:
                 best = np.prod([y ** (mu / sum(multipliers)) for mu, y in zip(multipliers, outputs, strict=True)], 0)
                 best = best / best.sum()
-            for mu, y, x in zip(multipliers, outputs, program.terms[:, g], strict=True):
+            for mu, y, x in zip(multipliers, outputs, program.statement.table[:, g], strict=True):
                 value += w * mu * (best @ log(best / y))
                 gradient[x] -= channels[k][:, seen] @ (best / y) * w * mu
         return value, gradient[len(sources) :]

@@ -1,8 +1,9 @@
 """Seeded problems that are hard on purpose, for the campaign and for the tests."""
 
 import numpy as np
+from scipy.stats import norm
 
-from ddwidgets.model.problem import Problem
+from ddwidgets import Problem, sensor_problem
 
 
 def hard_distribution(rng, size):
@@ -48,3 +49,33 @@ def hard_problem(seed, hypotheses=2):
     lam = 0 if rng.random() < 0.1 else 10 ** rng.uniform(rng.choice([-9, -3]), 1)
     a, b = hard_distribution(rng, count), hard_distribution(rng, count)
     return Problem(distributions, channels, a, b, alpha, lam)
+
+
+def extreme_distribution(rng, size):
+    """With probabilities down to the smallest float, and sometimes zeros."""
+    p = rng.dirichlet(np.ones(size))
+    hit = rng.random(size) < 0.5
+    hit[rng.integers(size)] = False
+    p[hit] = 10 ** rng.uniform(-rng.choice([40, 323.3]), -10, hit.sum()) * (rng.random(hit.sum()) < 0.85)
+    return p / p.sum()
+
+
+def extreme_problem(seed, hypotheses=2):
+    """Gaussian sensors up to 35σ apart, or likelihood ratios up to the range of a float."""
+    rng = np.random.default_rng([2, seed])
+    count = rng.integers(1, 4)
+    if rng.random() < 0.3:
+        means = np.sort([0, *rng.uniform(0, 35, hypotheses - 1)])
+        thresholds = [np.sort(rng.uniform(-1, means[-1] + 1, rng.integers(1, 3))) for _ in range(count)]
+        problem = sensor_problem([norm(mean) for mean in means], thresholds)
+    else:
+        symbols = rng.integers(2, 6)
+        channels = []
+        for _ in range(count):
+            is_extreme, outputs = rng.random() < 0.3, rng.integers(2, 5)
+            rows = [extreme_distribution(rng, outputs) for _ in range(symbols)]
+            channels.append(np.array(rows) if is_extreme else hard_channel(rng, symbols, channels))
+        problem = Problem([extreme_distribution(rng, symbols) for _ in range(hypotheses)], channels)
+    alpha = np.inf if rng.random() < 0.25 else 10 ** rng.uniform(-2, 5)
+    lam = 0 if rng.random() < 0.1 else 10 ** rng.uniform(-4, 2.5)
+    return problem.replace(a=hard_distribution(rng, count), b=hard_distribution(rng, count), alpha=alpha, lam=lam)

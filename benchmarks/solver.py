@@ -38,8 +38,16 @@ def compare(seed, sizes, points, hypotheses=2):
     return ours / points, theirs / len(sample), np.nanmax(np.abs(values - mine))
 
 
+def own_time(seed, sizes, points=1000):
+    """Seconds a point in a sweep."""
+    a, b = np.random.default_rng(seed).dirichlet(np.ones(sizes[2]), (2, points))
+    return timed(dd.f_alpha, random_problem(seed, *sizes), a=a, b=b, repeats=3)[0] / points
+
+
 if __name__ == "__main__":
     for sizes in ((4, 3, 3), (16, 4, 8), (64, 4, 4)):
         report(f"f_alpha, 1,000 at {sizes}", [compare(seed, sizes, 1000) for seed in SEEDS])
+    small, large = (np.median([own_time(seed, (symbols, 4, 4)) for seed in SEEDS]) for symbols in (64, 512))
+    print(f"f_alpha, 1,000 at (512, 4, 4)  {1e6 * large:8.1f} µs, or {large / small:.1f} times M = 64")
     report("f_alpha, one at (4, 3, 3)", [compare(seed, (4, 3, 3), 1) for seed in SEEDS])
     report("rejection, m = 3, 300 points", [compare(seed, (4, 3, 3), 300, 3) for seed in SEEDS])

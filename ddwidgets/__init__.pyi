@@ -30,6 +30,7 @@ from .exponents.limits import chernoff_limit as chernoff_limit
 from .exponents.limits import stein_limit as stein_limit
 from .exponents.rejection import lambda_0 as lambda_0
 from .exponents.rejection import rejection_exponents as rejection_exponents
+from .exponents.results import CertificationWarning as CertificationWarning
 from .exponents.results import Exponent as Exponent
 from .exponents.results import Limit as Limit
 from .exponents.results import Overlap as Overlap
@@ -61,3 +62,5 @@ from .widgets.distribution import DistributionSlider as DistributionSlider
 from .widgets.simplex import ProportionSimplex as ProportionSimplex
 
 __version__: str
+from .exponents.sensitivities import Sensitivities as Sensitivities
+from .exponents.sensitivities import sensitivities as sensitivities

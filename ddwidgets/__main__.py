@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-from importlib.metadata import files
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
@@ -14,8 +13,9 @@ SOURCES = Path("assignments/source")
 
 
 def installed_notebooks() -> Path:
-    """The folder of notebooks that came with the package."""
-    return next(Path(file.locate()).resolve().parent for file in files("ddwidgets") or () if file.name == "index.ipynb")
+    """The folder of notebooks that came with the package: inside it, or in a clone beside it."""
+    package = Path(__file__).parent
+    return package / "notebooks" if (package / "notebooks").is_dir() else package.with_name("notebooks")
 
 
 def copy_missing(source: Path, target: Path, skip: Path | None = None) -> None:

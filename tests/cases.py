@@ -11,7 +11,9 @@ from benchmarks.hard_problems import hard_problem
 
 
 def lines(name):
-    return [json.loads(line) for line in (Path(__file__).parent / "data" / name).read_text().splitlines()]
+    return [
+        json.loads(line) for line in (Path(__file__).parent / "data" / name).read_text(encoding="utf-8").splitlines()
+    ]
 
 
 REFERENCE = lines("reference-values.jsonl")

@@ -74,10 +74,14 @@ def test_a_dragged_answer_is_restored_and_a_damaged_file_is_kept(tmp_path, monke
     drag(first.component, {"point": [0.4, 0.4]})
     assert task.keep("shares", dd.ProportionSimplex()).value.tolist() == first.value.tolist() != [1 / 3] * 3
     (file,) = tmp_path.iterdir()
-    assert json.loads(file.read_text()) == {"format": "ddwidgets.answer", "version": 1, "value": first.value.tolist()}
-    file.write_text("{")
+    assert json.loads(file.read_text(encoding="utf-8")) == {
+        "format": "ddwidgets.answer",
+        "version": 1,
+        "value": first.value.tolist(),
+    }
+    file.write_text("{", encoding="utf-8")
     assert "could not be read" in task.keep("shares", dd.ProportionSimplex()).message.text
-    assert file.with_suffix(".damaged").read_text() == "{"
+    assert file.with_suffix(".damaged").read_text(encoding="utf-8") == "{"
 
 
 def test_a_round_with_nbgrader(tmp_path, monkeypatch):
@@ -88,7 +92,7 @@ def test_a_round_with_nbgrader(tmp_path, monkeypatch):
             cwd=tmp_path,
             env=os.environ | {"PATH": path},
             capture_output=True,
-            text=True,
+            encoding="utf-8",
         )
         assert done.returncode == 0, done.stderr
 
@@ -126,4 +130,4 @@ def test_a_round_with_nbgrader(tmp_path, monkeypatch):
     with Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as book:
         scores = {s.id: [(x.score, x.max_score) for x in s.submissions] for s in book.students}
     assert scores == {"right": [(10, 10)] * 4, "blank": [(0, 10)] * 4, "slip": [(8, 10)], "dragged": [(10, 10)]}
-    assert "0 · ln 0" in (tmp_path / "feedback/slip/1-tilting/tilting.html").read_text()
+    assert "0 · ln 0" in (tmp_path / "feedback/slip/1-tilting/tilting.html").read_text(encoding="utf-8")

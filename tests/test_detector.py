@@ -123,7 +123,7 @@ def test_counts_sequences_and_tables_agree(tmp_path):
     frame, detector = pd.read_csv(io.StringIO(TABLE)), dd.Detector(MIXED)
     long = frame.loc[frame.index.repeat(frame["count"])].drop(columns="count").sample(frac=1, random_state=0)
     sequences = [[long.symbol[(long.label == j) & (long.channel == k)] for k in (0, 1)] for j in ("ok", "worn")]
-    (tmp_path / "t.csv").write_text(TABLE)
+    (tmp_path / "t.csv").write_text(TABLE, encoding="utf-8")
     ragged = [[row[0], row[1][:2]] for row in COUNTS]
     for data in (COUNTS, ragged, frame, frame[::-1], long, tmp_path / "t.csv"):
         assert detector.fit(data).training.tolist() == COUNTS

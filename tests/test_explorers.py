@@ -320,5 +320,7 @@ def test_a_failure_shows_and_leaves_nothing_stale(explorer, monkeypatch, error, 
 )
 def test_lower_layers_load_no_screen_library(code, absent):
     code = f"import sys, ddwidgets as dd; {code}; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True
+    ).stdout.split()
     assert not absent & set(loaded)

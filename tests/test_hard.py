@@ -14,7 +14,11 @@ from benchmarks.hard_problems import hard_problem
 @pytest.mark.parametrize("start", range(0, 3000, 500))
 def test_every_bracket_closes(start):
     outcomes = {seed: campaign.outcome(seed) for seed in range(start, start + 500)}
-    assert {s: x for s, x in outcomes.items() if x not in ("closed", "stiff", "alpha past 1e17")} == {}
+    assert {s: x for s, x in outcomes.items() if x not in campaign.FINE} == {}
+
+
+def test_sweeps_close_too():
+    assert set().union(*map(campaign.sweep_outcomes, range(120))) <= set(campaign.FINE)
 
 
 def test_mpmath_confirms_brackets():
@@ -59,7 +63,7 @@ for attempt in (
     except dd.InputError:
         print("refused")
 """
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
     assert done.stdout.split() == ["refused"] * 11, done.stderr
 
 

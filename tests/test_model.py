@@ -93,7 +93,7 @@ def test_saving(tmp_path, monkeypatch):
     problem, path = dd.preset("no overlap"), tmp_path / "p.json"
     problem.save(path)
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
-        assert dd.Problem.from_json(path.read_text().replace("\n", "\r\n").encode(encoding)) == problem
+        assert dd.Problem.from_json(path.read_text(encoding="utf-8").replace("\n", "\r\n").encode(encoding)) == problem
     monkeypatch.setattr(type(path), "replace", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         dd.preset("gutman").save(path)

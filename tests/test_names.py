@@ -95,6 +95,7 @@ def sense(x):
 QUANTITIES = "f_alpha bayes_exponent hoeffding_exponent g_alpha alpha_0 lambda_0 rejection_exponents"
 CALLS = {name: overriding(getattr(dd, name)) for name in f"{QUANTITIES} chernoff_limit stein_limit".split()} | {
     "required_alpha": overriding(dd.required_alpha, share=0.5),
+    "sensitivities": lambda x: dd.sensitivities(named(1), **x["fields"]).distributions.round(5),
     "Problem": lambda x: dd.f_alpha(dd.Problem(**x["fields"], hypotheses=CLASSES)).value,
     "kl": lambda x: [dd.kl(*x["pair"]), *dd.kl(x["fields"]["distributions"].loc[CLASSES], x["table"])],
     "renyi": lambda x: dd.renyi(*x["pair"], 0.3),

@@ -164,7 +164,7 @@ def test_the_types_attain_the_upper_bound_and_are_feasible(seed):
 
 def test_an_open_bracket_raises_with_what_it_reached(monkeypatch):
     truth = dd.f_alpha(dd.preset("three sensors")).value
-    monkeypatch.setattr(newton, "PACES", (step.PACES[0]._replace(steps=3),))
+    monkeypatch.setattr(newton, "SCHEDULES", (step.BOLD._replace(steps=3),))
     with pytest.raises(dd.CertificationError, match="lies in") as caught:
         dd.f_alpha(dd.preset("three sensors"))
     assert caught.value.lower <= truth <= caught.value.upper

@@ -170,7 +170,7 @@ def test_text_stays_text():
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.name)
 def test_notebooks_read_well_with_no_kernel(path):
-    text, notebook = path.read_text(), nbformat.read(path, 4)
+    text, notebook = path.read_text(encoding="utf-8"), nbformat.read(path, 4)
     assert len(text.encode()) < 400_000
     assert "jupyter.widget" not in text
     for cell in notebook.cells:
@@ -184,7 +184,7 @@ def test_notebooks_read_well_with_no_kernel(path):
 @pytest.mark.parametrize("path", [page for page in PAGES if page.name != "api.md"], ids=lambda path: path.name)
 def test_docs_examples_and_links(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = path.read_text()
+    text = path.read_text(encoding="utf-8")
     for target in re.findall(r"\]\((?!#)([^)#]+)", text):
         assert (path.parent / target).exists()
     examples = "\n\n".join(re.findall(r"```pycon\n(.*?)```", text, re.DOTALL))
@@ -194,6 +194,6 @@ def test_docs_examples_and_links(path, tmp_path, monkeypatch):
 
 def test_the_api_reference_is_current():
     made = subprocess.run(
-        [sys.executable, ROOT / "tools/api_reference.py", "-"], capture_output=True, text=True, check=True
+        [sys.executable, ROOT / "tools/api_reference.py", "-"], capture_output=True, encoding="utf-8", check=True
     )
-    assert made.stdout == (ROOT / "docs/api.md").read_text(), "run `make notebooks`"
+    assert made.stdout == (ROOT / "docs/api.md").read_text(encoding="utf-8"), "run `make notebooks`"

@@ -72,6 +72,6 @@ if __name__ == "__main__":
         page += [f"## {title}", *(entry(*pair) for pair in items.items() if pair[1].__module__.split(".")[1] == folder)]
     text = "\n\n".join(page) + "\n"
     if sys.argv[1:] == ["-"]:
-        print(text, end="")
+        sys.stdout.buffer.write(text.encode("utf-8"))
     else:
         (Path(__file__).resolve().parents[1] / "docs" / "api.md").write_text(text, encoding="utf-8")

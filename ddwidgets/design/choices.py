@@ -1,16 +1,19 @@
 """The proportions that a design may use, as the vertices of two polytopes."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..model import limits
 from ..model import validation as check
 from ..model.alignment import align
 from ..model.names import CHANNELS, Kind, Lookup
 from ..model.problem import Problem
 from ..model.validation import Array, InputError
 
-MAX_CHANNELS = 32
+TRACE = 1e-5  # a vertex with a smaller share owes it to the barrier
+OVERSPEND = 1 + 1e-9  # what rounding may add to a cost
 
 
 class Choices(NamedTuple):
@@ -20,10 +23,17 @@ class Choices(NamedTuple):
     b: Array
 
     @classmethod
-    def of(cls, problem: Problem, a: Any, b: Any, costs: Any, budget: Any) -> "Choices":
+    def of(
+        cls,
+        problem: Problem,
+        a: ArrayLike | None,
+        b: ArrayLike | None,
+        costs: ArrayLike | None,
+        budget: ArrayLike | None,
+    ) -> "Choices":
         """Check the arguments of `best_proportions`."""
         count = len(problem.channels)
-        check.at_most(count, MAX_CHANNELS, "A problem for best_proportions", "channels")
+        check.at_most(count, limits.DESIGN_CHANNELS, "A problem for best_proportions", "channels")
         if (costs is None) != (budget is None):
             raise InputError("costs and budget go together. Give both, or neither.")
         channels = Lookup(problem.channel_names, CHANNELS)
@@ -31,17 +41,17 @@ class Choices(NamedTuple):
         prices = (
             np.zeros(count) if costs is None else check.numbers(align(costs, "costs", channels, fill=None), "costs")
         )
-        limits = check.numbers(0 if budget is None else budget, "budget", allow_inf=True)
+        budgets = check.numbers(0 if budget is None else budget, "budget", allow_inf=True)
         if prices.shape != (count,):
             raise InputError(f"costs has shape {prices.shape}. Give one cost for each of the {count} channels.")
-        if limits.shape not in ((), (2,)):
-            raise InputError(f"budget has shape {limits.shape}. Give one number, or one each for a and b.")
+        if budgets.shape not in ((), (2,)):
+            raise InputError(f"budget has shape {budgets.shape}. Give one number, or one each for a and b.")
         sides = []
-        for name, fixed, limit in zip("ab", (a, b), np.broadcast_to(limits, 2), strict=True):
+        for name, fixed, limit in zip("ab", (a, b), np.broadcast_to(budgets, 2), strict=True):
             rows = (
                 _affordable(prices, limit) if fixed is None else getattr(problem.replace(**{name: fixed}), name)[None]
             )
-            if fixed is not None and rows[0] @ prices > limit * (1 + 1e-9):
+            if fixed is not None and rows[0] @ prices > limit * OVERSPEND:
                 raise InputError(f"{name} costs {rows[0] @ prices:g}, over the budget of {limit:g}. Raise the budget.")
             sides.append(rows)
         return cls(*sides)
@@ -68,5 +78,5 @@ def _affordable(prices: Array, limit: float) -> Array:
 
 def tidy(mix: Array, rows: Array) -> Array:
     """Designs (n, K) from mixtures (P, n) of vertices, without the traces that a barrier leaves."""
-    kept = np.where(mix < 1e-5, 0, mix)
+    kept = np.where(mix < TRACE, 0, mix)
     return (kept / kept.sum(0)).T @ rows

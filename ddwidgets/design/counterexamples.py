@@ -50,7 +50,7 @@ def search_counterexamples(
         trials: the number of hill climbs.
         symbols, outputs, channels: M, L and K.
         noisy: whether inputs beyond the L that V_I needs have noisy rows, or deterministic ones.
-        executor: where to run the trials, such as a `ProcessPoolExecutor`. Default: here.
+        executor: where to run the trials, such as a `ProcessPoolExecutor` or a Dask `Client`. Default: here.
     """
     trials = whole_number(trials, "trials", 0, 10**6)
     seed = whole_number(seed, "seed", 0, 2**63)
@@ -61,8 +61,10 @@ def search_counterexamples(
         whole_number(channels, "channels", 2, 6),
         bool(noisy),
     )
+    if hasattr(executor, "get_executor"):  # a Dask client, whose own futures are not the standard library's
+        executor = executor.get_executor(pure=False)  # type: ignore[union-attr]
     if executor is not None and not hasattr(executor, "submit"):
-        raise InputError("executor has no submit method. Give a concurrent.futures.Executor.")
+        raise InputError("executor has no submit method. Give a concurrent.futures.Executor or a Dask client.")
     found: dict[int, Problem] = {}
     running: dict[Future, int] = {}
     with tqdm(total=trials, unit="trial", disable=not progress, file=sys.stdout) as bar:

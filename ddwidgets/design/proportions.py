@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
@@ -22,6 +23,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CRITERIA = ("f_alpha", "bayes_exponent", "rejection_exponents")
+TOLERANCE = 1e-6  # of a certified design, for values up to `LARGE`; past that it grows in proportion
+LARGE = 20
+BOUND_SHARE = 0.3  # of the tolerance, for the search's bound; the rest is for solving and tidying its design
+TIE_SHARE = 0.1  # of the tolerance, within which a simpler design wins
+
+# The search for a rejection design. More of each found nothing better on random problems.
+RANDOM_STARTS = 120
+CLIMBS = 4
+SHAKE_SIZES = np.geomspace(0.5, 0.003, 12)
+SHAKES = 30  # of each size
+SPARSITY = 0.3  # the Dirichlet parameter of a shake, which favours few channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,12 +88,12 @@ def best_proportions(
     problem: Problem,
     criterion: str = "f_alpha",
     *,
-    a: Any = None,
-    b: Any = None,
-    costs: Any = None,
-    budget: Any = None,
+    a: ArrayLike | None = None,
+    b: ArrayLike | None = None,
+    costs: ArrayLike | None = None,
+    budget: ArrayLike | None = None,
     hypothesis: int | str | None = None,
-    **changes: Any,
+    **changes: ArrayLike,
 ) -> Design:
     """The proportions (a, b) with the largest exponent.
 
@@ -120,7 +132,9 @@ def best_proportions(
         best, upper = _search(problem, choices, hypothesis, best, evaluate)
     elif best.value < np.inf:
         is_bayes = criterion == "bayes_exponent"
-        rounds = branch.refine(problem, choices, is_bayes, lambda: best.value, lambda value: 0.3 * _tolerance(value))
+        rounds = branch.refine(
+            problem, choices, is_bayes, lambda: best.value, lambda value: BOUND_SHARE * _tolerance(value)
+        )
         for found_a, found_b, bound in rounds:
             best, upper = _better(best, evaluate, found_a, found_b), min(upper, bound)
     upper = max(upper, best.upper)
@@ -129,11 +143,20 @@ def best_proportions(
         message = f"The search did not close. The best {criterion} lies in [{best.lower:.10g}, {upper:.10g}] nats."
         raise CertificationError(message, best.lower, upper)
     chosen = problem.replace(a=best.a, b=best.b)
-    return Design(chosen.a, chosen.b, best.value, best.lower, upper, certified, corner, chosen)
+    return Design(
+        a=chosen.a,
+        b=chosen.b,
+        value=best.value,
+        lower=best.lower,
+        upper=upper,
+        certified=certified,
+        corner=corner,
+        problem=chosen,
+    )
 
 
 def _tolerance(value: float) -> float:
-    return 1e-6 * max(1, value / 20)
+    return TOLERANCE * max(1, value / LARGE)
 
 
 def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array, b: Array) -> Array:
@@ -154,9 +177,9 @@ def _better(best: Allocation, evaluate: Callable[..., Array], a: Array, b: Array
 def _pick(a: Array, b: Array, bracket: Array) -> Allocation:
     """The best of some designs, given their (3, n) brackets. Near-ties go to the one that uses fewest channels."""
     used = np.count_nonzero(a, 1) + np.count_nonzero(b, 1) + 0.5 * (a != b).any(1)
-    values = np.minimum(bracket[0], 1e200)
-    near = np.flatnonzero(values >= values.max() - 1e-7 * max(1, values.max() / 20))
-    i = min(near, key=lambda i: (used[i], -round(values[i], 9)))
+    values = np.nan_to_num(bracket[0])  # so that ∞ ties with ∞
+    near = np.flatnonzero(values >= values.max() - TIE_SHARE * _tolerance(values.max()))
+    i = min(near, key=lambda i: (used[i], -round(float(values[i]), 9)))
     return Allocation(a[i], b[i], *bracket[:, i].tolist())
 
 
@@ -167,21 +190,24 @@ def _search(
     from . import ascent  # imports scipy.optimize, which is slow
 
     upper = ascent.ceiling(problem, choices, hypothesis)
-    if upper > best.value + _tolerance(best.value):
-        rng = np.random.default_rng(0)
-        p, q = (rng.dirichlet(np.full(len(rows), min(1, 2 / len(rows))), 120) for rows in choices)
-        if len(choices.a) == len(choices.b):
-            q[::2] = p[::2]  # training where one tests is usually good
-        best = _better(best, evaluate, p @ choices.a, q @ choices.b)
-        for i in np.argsort(-evaluate(p @ choices.a, q @ choices.b)[0])[:4]:
-            if upper > best.value + _tolerance(best.value):
-                best = _better(best, evaluate, *ascent.climb(problem, choices, hypothesis, np.append(p[i], q[i])))
-        for size in np.geomspace(0.5, 0.003, 12):
-            if upper > best.value + _tolerance(best.value):
-                pull = size * rng.random((30, 1))
-                a, b = (
-                    (1 - pull) * now + pull * (rng.dirichlet(np.full(len(rows), 0.3), 30) @ rows)
-                    for now, rows in zip((best.a, best.b), choices, strict=True)
-                )
-                best = _better(best, evaluate, a, b)
+
+    def is_proven() -> bool:
+        return upper <= best.value + _tolerance(best.value)
+
+    if is_proven():
+        return best, upper
+    rng = np.random.default_rng(0)
+    of_a, of_b = (rng.dirichlet(np.full(len(rows), min(1, 2 / len(rows))), RANDOM_STARTS) for rows in choices)
+    if len(choices.a) == len(choices.b):
+        of_b[::2] = of_a[::2]  # training where one tests is usually good
+    starts = (of_a @ choices.a, of_b @ choices.b)
+    best = _better(best, evaluate, *starts)
+    for i in np.argsort(-evaluate(*starts)[0])[:CLIMBS]:
+        if not is_proven():
+            best = _better(best, evaluate, *ascent.climb(problem, choices, hypothesis, np.append(of_a[i], of_b[i])))
+    for size in SHAKE_SIZES:
+        if not is_proven():
+            pull = size * rng.random((SHAKES, 1))
+            a, b = (rng.dirichlet(np.full(len(rows), SPARSITY), SHAKES) @ rows for rows in choices)
+            best = _better(best, evaluate, (1 - pull) * best.a + pull * a, (1 - pull) * best.b + pull * b)
     return best, upper

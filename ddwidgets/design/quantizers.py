@@ -8,25 +8,33 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
 from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
+from ..model import limits
 from ..model import validation as check
+from ..model.divergences import logarithm
 from ..model.frames import frame
 from ..model.numeric import Numeric
 from ..model.problem import Problem, require_problem
 from ..model.validation import Array
+from ..solver.program import Indices, is_within
 
 if TYPE_CHECKING:
     import pandas as pd
 
 CRITERIA = ("f_alpha", "bayes_exponent", "chernoff", "stein")
-MAX_LEVELS = 64
-MOST_PARTITIONS = 200_000
+MOST_PARTITIONS = 200_000  # seconds of solving
+RATIO_DECIMALS = 12  # log-likelihood ratios that agree to these differ by rounding
+POWERS = np.linspace(0.05, 0.95, 10)  # of the Chernoff coefficients whose best cuts start a local search
+HUGE_GAIN = 1e6  # stands for an infinite divergence, so that sums still compare
+STRIDES = (1, 2, 4)  # in symbols, by which the local search moves one cut
+LEAST_IMPROVEMENT = 1e-10  # less is the solver's noise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +67,7 @@ class Quantizer(Numeric):
         return f"<Quantizer: {self.value:.6g} with outputs {np.array2string(self.outputs, threshold=20)} ({status})>"
 
 
-def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: Any) -> Quantizer:
+def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: ArrayLike) -> Quantizer:
     """The quantizer with at most `levels` outputs that is best as the only channel.
 
     The criterion is "f_alpha", "bayes_exponent", "chernoff" or "stein". The problem gives the two
@@ -70,21 +78,33 @@ def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **
     <Quantizer: 0.146184 with outputs [0 1 0 1] (certified)>
     """
     compute = quantity_named(criterion, "criterion", CRITERIA).compute
-    levels = check.whole_number(levels, "levels", 1, MAX_LEVELS)
+    levels = check.whole_number(levels, "levels", 1, limits.LEVELS)
     problem = require_problem(problem).replace(**{"channels": None, "a": None, "b": None} | changes)
     binary_batch("best_quantizer", problem, {})
     p, q = problem.distributions
-    _, ranks = np.unique(np.arctan2(q, p), return_inverse=True)  # equal likelihood ratios stay together
+    ranks = _ranks(p, q)
     table = np.array([np.bincount(ranks, p), np.bincount(ranks, q)], float)
     cuts, exhaustive = best_cuts(table, levels, scorer(problem, criterion))
     outputs = np.searchsorted(cuts, ranks, side="right")
     designed = problem.replace(channels=[np.eye(levels)[outputs]], output_names=None)
     result = compute(designed)
     upper = result.upper if exhaustive or criterion == "stein" else compute(problem).upper
-    certified = bool(upper <= result.value + 1e-8 * max(1, result.value))
+    certified = bool(is_within(result.value, upper))
     return Quantizer(
-        outputs, designed.channels[0], float(result), float(result.lower), float(upper), certified, designed
+        outputs=outputs,
+        channel=designed.channels[0],
+        value=float(result),
+        lower=float(result.lower),
+        upper=float(upper),
+        certified=certified,
+        problem=designed,
     )
+
+
+def _ranks(p: Array, q: Array) -> Indices:
+    """Each symbol's place in order of q/p. Equal ratios share a place, and a symbol that never occurs has ratio 1."""
+    log_ratios = np.subtract(logarithm(q), logarithm(p), where=p != q, out=np.zeros(len(p)))
+    return np.unique(log_ratios.round(RATIO_DECIMALS), return_inverse=True)[1]
 
 
 def scorer(problem: Problem, criterion: str) -> Callable[[Array], Array]:
@@ -101,28 +121,40 @@ def best_cuts(table: Array, levels: int, score: Callable[[Array], Array]) -> tup
     """Where to cut the columns of a (2, M) table into runs, and whether every way was tried."""
     size = table.shape[1]
     count = min(levels, size) - 1
-    # runs[:, i, j] sums columns i to j − 1 afresh, since a difference of running totals would lose rare symbols.
-    runs = np.cumsum(np.triu(np.tile(np.pad(table, ((0, 0), (1, 0)))[:, None], (1, size + 1, 1)), 1), -1)
+    runs = _run_totals(table)
 
     def best_of(cuts: np.ndarray) -> tuple[np.ndarray, float]:
         edges = np.column_stack([np.zeros(len(cuts), int), cuts, np.full(len(cuts), size)])
         values = score(runs[:, edges[:, :-1], edges[:, 1:]].transpose(1, 0, 2))
         return cuts[values.argmax()], values.max()
 
-    if (total := math.comb(size - 1, count)) * max(1, count / 4) ** 2 <= MOST_PARTITIONS:
+    if (total := math.comb(size - 1, count)) <= MOST_PARTITIONS:
         every = np.fromiter(chain.from_iterable(combinations(range(1, size), count)), int)
         return best_of(every.reshape(total, count))[0], True
 
     p, q = runs
-    gains = [np.minimum(rel_entr(p, q), 1e6), *(-(p**s) * q ** (1 - s) for s in np.linspace(0.05, 0.95, 10))]
+    # Stein's exponent and each Chernoff coefficient are sums over the runs, so their best cuts are known exactly.
+    gains = [np.minimum(rel_entr(p, q), HUGE_GAIN), *(-(p**s) * q ** (1 - s) for s in POWERS)]
     cuts, value = best_of(np.array([_additive_cuts(gain, count) for gain in gains]))
-    shifts = np.concatenate([step * np.eye(count, dtype=int) for step in (0, 1, -1, 2, -2, 4, -4)])[count - 1 :]
-    shifts = np.vstack([shifts, np.tri(count, dtype=int), -np.tri(count, dtype=int)])
+    moves = _moves(count)
     while True:
-        cuts, improved = best_of(np.sort((cuts + shifts).clip(1, size - 1), 1))
-        if not improved > value + 1e-10:
+        cuts, improved = best_of(np.sort((cuts + moves).clip(1, size - 1), 1))
+        if not improved > value + LEAST_IMPROVEMENT:
             return cuts, False
         value = improved
+
+
+def _run_totals(table: Array) -> Array:
+    """[:, i, j] sums columns i to j − 1 afresh, since a difference of running totals would lose rare symbols."""
+    padded = np.pad(table, ((0, 0), (1, 0)))
+    from_each_start = np.triu(padded[:, None].repeat(padded.shape[1], 1), 1)
+    return np.cumsum(from_each_start, -1)
+
+
+def _moves(count: int) -> Indices:
+    """The local search's moves: none, one cut by a stride, or the first few cuts together."""
+    forward = [stride * np.eye(count, dtype=int) for stride in STRIDES] + [np.tri(count, dtype=int)]
+    return np.vstack([np.zeros(count, int), *forward, *(-move for move in forward)])
 
 
 def _additive_cuts(gain: Array, count: int) -> np.ndarray:

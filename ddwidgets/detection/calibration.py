@@ -2,7 +2,7 @@
 
 The χ² limit fails for small samples and at the boundary, so it is not the default. If a class is true, then
 given the sum of its training counts and the test counts, every way to split them is equally likely. That sum
-fixes all of the statistic but `discord`, so simulating splits gives an exact test. It has no power on a
+fixes all of the statistic but `two_sample_g`, so simulating splits gives an exact test. It has no power on a
 channel that training hardly covers; there the null is simulated from the fitted distribution instead.
 """
 
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from ..model.validation import Array
-from .statistics import discord, distinct_rows, fit, misfit, shares
+from .statistics import distinct_rows, fit, misfit, shares, two_sample_g
 
 SMALLEST_LEVEL = 1e-4
 PLENTY = 1000  # with this many expected in every cell, the splits follow χ² closely
@@ -37,7 +37,7 @@ def _margin(channels: Array, test: Array, training: Array, level: float, seed: i
             )
             for seen in (test, training)
         )
-        ratios = discord(tests, trainings) + misfit(channels, tests + trainings) - misfit(channels, trainings)
+        ratios = two_sample_g(tests, trainings) + misfit(channels, tests + trainings) - misfit(channels, trainings)
         return _critical(ratios[1:], level) - ratios[0]
 
     shared = (tested > 0) & (trained > 0)
@@ -45,7 +45,7 @@ def _margin(channels: Array, test: Array, training: Array, level: float, seed: i
     expected = shares(pooled) * np.minimum(tested, trained)[shared, None]
     if expected[pooled > 0].min(initial=np.inf) >= PLENTY:
         freedom = np.count_nonzero(pooled) - len(pooled)
-        return (float(chdtri(freedom, level)) / 2 if freedom else 0) - float(discord(test, training))
+        return (float(chdtri(freedom, level)) / 2 if freedom else 0) - float(two_sample_g(test, training))
     draws = math.ceil(50 / level) - 1
     splits = np.stack(
         [
@@ -54,7 +54,7 @@ def _margin(channels: Array, test: Array, training: Array, level: float, seed: i
         ],
         1,
     ).astype(float)
-    return _critical(discord(splits, pooled - splits), level) - float(discord(test, training))
+    return _critical(two_sample_g(splits, pooled - splits), level) - float(two_sample_g(test, training))
 
 
 def _critical(null: Array, level: float) -> float:

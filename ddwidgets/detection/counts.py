@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..model import limits
 from ..model import validation as check
 from ..model.alignment import align, arrange, depth, has_labels, is_frame, split
 from ..model.channels import stack_channels
@@ -13,8 +14,6 @@ from ..model.labelling import read_channels
 from ..model.names import CHANNELS, OUTPUTS, Lookup, Names, is_missing, listed
 from ..model.problem import Problem
 from ..model.validation import Array, InputError
-
-MAX_SAMPLES = 999_999_999 // 2  # NumPy splits at most a billion pooled samples
 
 
 class DependenceWarning(UserWarning):
@@ -71,7 +70,7 @@ class Network:
                 f"{check.entry(field, index)} is {counts[index]:g}, but {self.names.channels[k]} cannot emit {output}. "
                 "Correct the count or the channel."
             )
-        check.at_most(int(counts.sum((-1, -2)).max(initial=0)), MAX_SAMPLES, field, "samples")
+        check.at_most(int(counts.sum((-1, -2)).max(initial=0)), limits.SAMPLES, field, "samples")
         return counts
 
     def _lined_up(self, value: Any, field: str) -> Any:
@@ -139,7 +138,7 @@ class Network:
 
 def _distinct(labels: np.ndarray) -> tuple[list[Any], np.ndarray]:
     """Some values that include every label, and where each label is among them."""
-    if labels.dtype.kind in "iu" and len(labels) and 0 <= labels.min() <= labels.max() < check.MAX_OUTPUTS:
+    if labels.dtype.kind in "iu" and len(labels) and 0 <= labels.min() <= labels.max() < limits.OUTPUTS:
         return list(range(int(labels.max()) + 1)), labels  # the usual codes, which need no sorting
     if labels.dtype.kind == "O":
         places: dict[Any, int] = {}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..model import limits
 from ..model import validation as check
 from ..model.alignment import has_labels, is_frame, is_pandas, named_items
 from ..model.names import HYPOTHESES, name_list, refuse_repeats
@@ -98,7 +99,7 @@ class Detector:
             )
         if len(counts) < 2:
             raise InputError("The training data has only one class. Add the rows of at least one more.")
-        check.at_most(len(counts), check.MAX_HYPOTHESES, "training", "classes")
+        check.at_most(len(counts), limits.HYPOTHESES, "training", "classes")
         labels = list(labels or HYPOTHESES.defaults(len(counts)))
         if len(labels) != len(counts):
             raise InputError(f"labels has {len(labels)} names for {len(counts)} classes. Give one for each.")

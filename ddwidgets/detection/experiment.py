@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..model import limits
 from ..model import validation as check
 from ..model.frames import frame
 from ..model.names import ranks
@@ -18,9 +19,6 @@ from .statistics import misfit, statistics
 
 if TYPE_CHECKING:
     import pandas as pd
-
-MAX_N = 10**7
-MAX_TRAINING = 10**10
 
 
 def apportion(total: int, shares: Array, names: Sequence[str] | None = None) -> np.ndarray:
@@ -44,11 +42,13 @@ class Experiment:
     @classmethod
     def of(cls, problem: Problem, n: int, rule: str | None = None, guarantee: bool = False) -> "Experiment":
         """Round a problem to whole samples."""
-        m, n = len(require_problem(problem).hypotheses), check.whole_number(n, "n", 1, MAX_N)
+        m, n = len(require_problem(problem).hypotheses), check.whole_number(n, "n", 1, limits.TEST_SIZE)
         sizes, changes = apportion(n, problem.a, problem.channel_names)[None], {}
         if problem.alpha < np.inf:
-            if (length := math.ceil(problem.alpha * n - 1e-9)) > MAX_TRAINING:
-                raise InputError(f"alpha × n is {length:.3g}, and the limit is {MAX_TRAINING:.0e}. Use alpha=np.inf.")
+            if (length := math.ceil(problem.alpha * n - 1e-9)) > limits.TRAINING_SIZE:
+                raise InputError(
+                    f"alpha × n is {length:.3g}, and the limit is {limits.TRAINING_SIZE:.0e}. Use alpha=np.inf."
+                )
             sizes = np.vstack([sizes, *[apportion(length, problem.b, problem.channel_names)] * m])
             changes = {"alpha": length / n, "b": sizes[1] / length if length else problem.b}
         outputs = np.array([channel.shape[1] for channel in problem.channels])

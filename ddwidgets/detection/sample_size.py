@@ -9,12 +9,13 @@ import numpy as np
 
 from ..exponents.binary import f_alpha
 from ..exponents.sweep import binary_batch
+from ..model import limits
 from ..model import validation as check
 from ..model.numeric import Numeric
 from ..model.problem import Problem
 from ..model.validation import InputError
 from .exact import effort, exact_errors
-from .experiment import MAX_N, Errors, Experiment
+from .experiment import Errors, Experiment
 from .proposals import unfit
 from .sampling import Event, sampled_errors
 
@@ -95,12 +96,12 @@ def _least(enough: Callable[[int], bool], guess: int) -> int:
     """An n that is enough while n − 1 (for large n, 0.99 n) is not, by doubling and bisection."""
     low, high = 0, guess
     while not enough(high):
-        if high >= MAX_N:
+        if high >= limits.TEST_SIZE:
             raise InputError(
-                f"No n up to {MAX_N:,} meets the targets: on these channels the hypotheses are too alike. "
+                f"No n up to {limits.TEST_SIZE:,} meets the targets: on these channels the hypotheses are too alike. "
                 "Raise alpha, change a and b, or relax a target."
             )
-        low, high = high, min(MAX_N, math.ceil(1.5 * high))
+        low, high = high, min(limits.TEST_SIZE, math.ceil(1.5 * high))
     while high - low > max(1, high // 100):
         middle = max((low + high) // 2, (2 * high) // 3 if low == 0 else 0)
         low, high = (low, middle) if enough(middle) else (middle, high)

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ..exponents import programs
 from ..exponents.binary import bayes_exponent, f_alpha
+from ..model import limits
 from ..model import validation as check
 from ..model.batch import Batch
 from ..model.problem import Problem
@@ -22,7 +23,6 @@ from .proposals import Proposal, Tilted, learned, log_sum, unfit
 BATCH = 5000
 PILOTS = 10  # rounds that tune the proposals, and that the estimate does not use
 FEW = 15  # with fewer effective hits than this, the sample says nothing reliable about its own spread
-MAX_CELLS = 2000
 
 
 @dataclass
@@ -124,7 +124,7 @@ def sampled_errors(
     3e-32
     """
     experiment = Experiment.of(problem, n, rule, guarantee)
-    check.at_most(experiment.truth(0).size, MAX_CELLS, "An experiment to sample", "counts ((m + 1) × K × L)")
+    check.at_most(experiment.truth(0).size, limits.SAMPLED_CELLS, "An experiment to sample", "counts ((m + 1) × K × L)")
     samples = check.whole_number(samples, "samples", 100, 10**10)
     if not 0 <= check.scalar(check.numbers(precision, "precision"), "precision") < 1:
         raise InputError(f"precision is {precision}. Use a share below 1, such as 0.1.")

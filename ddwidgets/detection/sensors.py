@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..model import limits
 from ..model import validation as check
 from ..model.names import name_of, ranks
 from ..model.problem import Problem
@@ -81,7 +82,7 @@ def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: An
         raise InputError('quantizers must pair each column with its levels or thresholds, as in {"heat": 4}.')
     columns, thresholds = tuple(column for column, _ in pairs), tuple(_thresholds(rows, *pair) for pair in pairs)
     labels, classes = classify(rows[label], labels, f"the column {label!r}")
-    check.at_most(len(labels), check.MAX_HYPOTHESES, f"The column {label!r}", "classes")
+    check.at_most(len(labels), limits.HYPOTHESES, f"The column {label!r}", "classes")
     if (classes < 0).any():
         raise InputError(f"In row {rows.index[int(classes.argmin())]}, {label} is missing or not among {list(labels)}.")
     if not (sizes := np.bincount(classes, minlength=len(labels))).all():
@@ -90,7 +91,7 @@ def from_readings(rows: pd.DataFrame, label: Any, quantizers: Any, *, labels: An
     read = list(dict.fromkeys(columns))
     grids = [cells([cuts for column, cuts in zip(columns, thresholds, strict=True) if column == c]) for c in read]
     shape = [len(names) for _, _, names in grids]
-    check.at_most(math.prod(shape), check.MAX_SYMBOLS, "quantizers", "cells in all")
+    check.at_most(math.prod(shape), limits.SYMBOLS, "quantizers", "cells in all")
     cell = np.ravel_multi_index(tuple(_outputs(rows, read, [edges for edges, _, _ in grids]).T), shape)
     table = np.bincount(classes * math.prod(shape) + cell, minlength=len(labels) * math.prod(shape))
     table = (table.reshape(len(labels), -1) + 1 / math.prod(shape)) / (sizes[:, None] + 1)
@@ -133,7 +134,7 @@ def _readings(rows: pd.DataFrame, column: Any) -> Array:
 def _thresholds(rows: pd.DataFrame, column: Any, how: Any) -> Array:
     if np.iterable(how):
         return threshold_list(how, f"quantizers[{column!r}]")
-    levels = check.whole_number(how, f"quantizers[{column!r}], as a number of levels,", 2, check.MAX_OUTPUTS)
+    levels = check.whole_number(how, f"quantizers[{column!r}], as a number of levels,", 2, limits.OUTPUTS)
     values, counts = np.unique(_readings(rows, column), return_counts=True)
     if len(values) == 1:
         raise InputError(f"The column {column!r} holds one value only. Choose a column that varies.")

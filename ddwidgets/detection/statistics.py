@@ -10,14 +10,19 @@ import numpy as np
 from scipy.special import rel_entr
 
 from ..exponents.programs import NO_LEVEL
+from ..model.divergences import log_outputs, logarithm
 from ..model.validation import Array
-from ..solver.backends import solve
-from ..solver.program import Program
+from ..solver.backends import solve_certified
+from ..solver.program import Indices, Program, Statement
 
-CHUNK_NUMBERS = 300_000
+CHUNK_NUMBERS = 300_000  # in the solver's largest array; more would fall out of the cache
+FIT = Statement(goal="fit", sources=("observed",), terms=(("observed",), ("R",)))
+PINNED_FIT = Statement(goal="fit", sources=("observed", "P"), terms=(("observed", "P"), ("R", "R")))
+
+Pin = tuple[Array, Array]  # a known distribution P, and the proportions b of its unlimited training
 
 
-def distinct_rows(rows: Array) -> tuple[Array, np.ndarray]:
+def distinct_rows(rows: Array) -> tuple[Array, Indices]:
     """The distinct entries along the first axis, and where each original one is among them."""
     flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
     _, first, which = np.unique(flat.view(f"V{flat[0].nbytes}").ravel(), return_index=True, return_inverse=True)
@@ -26,10 +31,11 @@ def distinct_rows(rows: Array) -> tuple[Array, np.ndarray]:
 
 def shares(counts: Array) -> Array:
     """The types of (..., L) counts; zeros where there are no samples."""
-    return counts / np.maximum(counts.sum(-1, keepdims=True), 1e-300)
+    totals = counts.sum(-1, keepdims=True)
+    return counts / np.where(totals > 0, totals, 1)
 
 
-def fit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = None) -> tuple[Array, Array]:
+def fit(channels: Array, counts: Array, pinned: Pin | None = None) -> tuple[Array, Array]:
     """min over R of Σ_k N_k D(type_k ‖ R W_k) for (n, K, L) counts, and that R (n, M).
 
     With `pinned` = (P, b), R must agree with P on the channels that b uses, as unlimited training demands.
@@ -37,25 +43,37 @@ def fit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = Non
     _, symbols, _ = channels.shape
     values, candidates = np.empty(len(counts)), np.empty((len(counts), symbols))
     stride = max(1, CHUNK_NUMBERS // max((symbols + 3) ** 2, 2 * counts[0].size))
-    origins = shares(channels.transpose(0, 2, 1))  # which inputs an output points to
     for start in range(0, len(counts), stride):
-        part = counts[start : start + stride]
-        totals = np.maximum(part.sum((1, 2)), 1)
-        observed = np.where(part.any(2, keepdims=True), shares(part), channels.mean(1)).transpose(1, 2, 0)[None]
-        guess = shares(np.tensordot(part, origins, 2) + 1e-300).T[None]
-        weights, terms = (part.sum(2).T / totals)[None], [[0], [1]]
-        if pinned:
-            guess = np.stack([pinned[0], pinned[0]])[..., None]
-            observed = np.concatenate(np.broadcast_arrays(observed, (pinned[0] @ channels)[None, ..., None]))
-            weights = np.concatenate(np.broadcast_arrays(weights, np.where(pinned[1] > 0, np.inf, 0)[None, :, None]))
-            terms = [[0, 1], [2, 2]]
-        arrays = (np.ascontiguousarray(x) for x in (guess, channels[..., None], weights, NO_LEVEL, observed))
-        found, _ = solve(Program("fit", np.array(terms), *arrays))  # type: ignore[arg-type]
-        values[start : start + stride], candidates[start : start + stride] = found.value * totals, found.candidates[0].T
+        part = slice(start, start + stride)
+        found = solve_certified(_fit_program(channels, counts[part], pinned))
+        values[part] = found.value * counts[part].sum((1, 2))
+        candidates[part] = found.candidates[0].T
     return values, candidates
 
 
-def misfit(channels: Array, counts: Array, pinned: tuple[Array, Array] | None = None) -> Array:
+def _fit_program(channels: Array, counts: Array, pinned: Pin | None) -> Program:
+    """The program of `fit`, for one sample."""
+    types = np.where(counts.any(2, keepdims=True), shares(counts), channels.mean(1))
+    log_types = logarithm(np.ascontiguousarray(types.transpose(1, 2, 0)))
+    weights = np.ascontiguousarray(shares(counts.sum(2)).T)
+    if pinned is None:
+        posterior = shares(channels.transpose(0, 2, 1))  # which inputs each output points to
+        guess = np.ascontiguousarray(shares(np.tensordot(counts, posterior, 2)).T)
+        return Program(FIT, guess[None], channels[..., None], weights[None], NO_LEVEL, log_observed=log_types[None])
+    known, b = pinned
+    sources = np.stack([known, known])[..., None]
+    log_known = log_outputs(channels[..., None], sources)[0]
+    return Program(
+        PINNED_FIT,
+        sources=sources,
+        channels=channels[..., None],
+        weights=np.stack(np.broadcast_arrays(weights, np.where(b > 0, np.inf, 0)[:, None])),
+        level=NO_LEVEL,
+        log_observed=np.stack(np.broadcast_arrays(log_types, log_known)),
+    )
+
+
+def misfit(channels: Array, counts: Array, pinned: Pin | None = None) -> Array:
     """The value of `fit` for (..., K, L) counts, with each distinct table solved once."""
     flat = counts.reshape(-1, *counts.shape[-2:])
     used = channels[flat.any((0, 2))]
@@ -71,7 +89,7 @@ def _unconstrained(channels: Array) -> bool:
     return len(set(map(tuple, certain.T.tolist()))) == math.prod(np.count_nonzero(channels.any(1), axis=1).tolist())
 
 
-def discord(one: Array, other: Array) -> Array:
+def two_sample_g(one: Array, other: Array) -> Array:
     """Half the G statistic for two (..., K, L) tables having the same distribution on each channel."""
     pooled = shares(one + other)
     expected = (pooled * counts.sum(-1, keepdims=True) for counts in (one, other))
@@ -82,7 +100,7 @@ def discord(one: Array, other: Array) -> Array:
 def statistics(channels: Array, test: Array, training: Array, classes: int | None = None) -> Array:
     """(..., m) statistics for test (..., K, L) and training (..., m, K, L) counts; or only the first `classes`."""
     tested, trained = test[..., None, :, :], training[..., :classes, :, :]
-    joint = discord(tested, trained) + misfit(channels, tested + trained)
+    joint = two_sample_g(tested, trained) + misfit(channels, tested + trained)
     if classes == 1:
         return joint + misfit(channels, training[..., 1:, :, :]).sum(-1, keepdims=True)
     return joint + misfit(channels, training) @ (1 - np.eye(training.shape[-3]))[:, :classes]

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..model import limits
 from ..model import validation as check
 from ..model.names import CHANNELS, listed, name_of
 from ..model.parsing import is_number
@@ -20,7 +21,6 @@ from .counts import Network, dependence
 
 COLUMNS = ("label", "channel", "symbol", "count")
 HEADER = re.compile(r"""(?:^|([,;\t|]))[ "']*symbol[ "']*(?:([,;\t|])|$)""", re.IGNORECASE)
-MAX_CELLS = 20_000_000
 SNIFFED = 100  # distinct values that settle whether a column holds numbers
 
 
@@ -83,7 +83,7 @@ def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, lis
     known = listed(network.names.channels) + ("" if CHANNELS.is_named(network.names.channels) else ", or 0, 1, …")
     require(channel >= 0, "channel", lambda _: f"which is not a channel. Use {known}.")
     codes, texts = columns["symbol"]
-    if len(texts) > 20 * check.MAX_OUTPUTS:
+    if len(texts) > 20 * limits.OUTPUTS:
         raise InputError("The symbol column has thousands of values. For raw readings, use from_readings.")
     meanings = [[outputs.find(text) for text in texts] for outputs in network.outputs]
     symbol = np.array(meanings, np.int64)[channel, codes]
@@ -100,7 +100,7 @@ def tally(source: Any, network: Network, labels: Any = None) -> tuple[Array, lis
     else:
         labels, label = None, np.zeros(len(rows), np.int64)
     shape = (len(labels or [0]), *network.possible.shape)
-    check.at_most(int(np.prod(shape)), MAX_CELLS, "The table", "counts (labels × K × L)")
+    check.at_most(int(np.prod(shape)), limits.TABLE_CELLS, "The table", "counts (labels × K × L)")
     group = label * count + channel
     counts = np.bincount(group * shape[2] + symbol.clip(0), weight, np.prod(shape)).astype(float).reshape(shape)
     return counts, labels, [] if "count" in columns else _notes(group, symbol, labels, network.names.channels)

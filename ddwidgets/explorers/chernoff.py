@@ -9,13 +9,15 @@ from ..panels import chernoff
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
+from ..panels.sensitivity import sensitivity_panel
 from .exponent import BINARY_PRESETS
 
 
 class ChernoffExplorer(Explorer):
     """The Bayes exponent and its limits. `result` is `bayes_exponent(problem)`.
 
-    Its panels are "curves", "alpha", "crossing", "proportions" and "network". The arguments are those of `Explorer`.
+    Its panels are "curves", "alpha", "crossing", "proportions", "sensitivity" and "network".
+    The arguments are those of `Explorer`.
     """
 
     TITLE = "Bayes exponent and the Chernoff limit"
@@ -25,6 +27,7 @@ class ChernoffExplorer(Explorer):
         "alpha": Panel("More training", chernoff.against_alpha, main=True, height=170),
         "crossing": Panel("Balancing the errors", chernoff.crossing),
         "proportions": proportions_panel(Maps("bayes_exponent", "Bayes")),
+        "sensitivity": sensitivity_panel("bayes_exponent", "the exponent"),
         "network": NETWORK,
     }
 

@@ -4,9 +4,10 @@ from typing import Any
 
 from ..detection.decision import Decision
 from ..detection.detector import Detector
-from ..frame.explorer import MAX_HYPOTHESES, Explorer
+from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
 from ..frame.settings import Setting, sample_size
+from ..model import limits
 from ..model.locking import EDITING
 from ..model.names import HYPOTHESES, Lookup
 from ..model.presets import menu
@@ -40,7 +41,7 @@ class DetectorExplorer(Explorer):
         name: preset._replace(problem=preset.problem.replace(lam=0.17))
         for name, preset in menu("three in view", "gutman", "three classes", "noise or erasure", "close pair").items()
     }
-    HYPOTHESES = MAX_HYPOTHESES
+    HYPOTHESES = limits.EXPLORER_HYPOTHESES
     SETTINGS = {
         "n": sample_size(40),
         "truth": Setting(0, _read_truth, solved=True),

@@ -10,8 +10,8 @@ import numpy as np
 from ..detection import tables
 from ..detection.counts import DependenceWarning, Network
 from ..detection.detector import Detector, is_table
-from ..frame.explorer import MAX_HYPOTHESES
 from ..frame.settings import Setting
+from ..model import limits
 from ..model.alignment import has_labels
 from ..model.names import name_of
 from ..model.validation import Array, InputError
@@ -44,8 +44,10 @@ def _read_training(value: Any, settings: Settings) -> Data | None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DependenceWarning)  # the readout says it
         fitted = Detector(problem.replace(hypotheses=None), 0, labels=labels).fit(value)
-    if len(fitted.labels) > MAX_HYPOTHESES:
-        raise InputError(f"The training data has {len(fitted.labels)} classes. Keep at most {MAX_HYPOTHESES}.")
+    if len(fitted.labels) > limits.EXPLORER_HYPOTHESES:
+        raise InputError(
+            f"The training data has {len(fitted.labels)} classes. Keep at most {limits.EXPLORER_HYPOTHESES}."
+        )
     assert fitted.training is not None
     plain = (label.item() if isinstance(label, np.number) else label for label in fitted.labels)
     labels = tuple(label if isinstance(label, str | int | float) else name_of(label) for label in plain)

@@ -10,6 +10,7 @@ from ..panels import exponent, types
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
+from ..panels.sensitivity import sensitivity_panel
 
 BINARY_PRESETS = menu(
     "three sensors",
@@ -25,7 +26,8 @@ BINARY_PRESETS = menu(
 class ExponentExplorer(Explorer):
     """f_α against α, against λ and over the proportions. `result` is `f_alpha(problem)`.
 
-    Its panels are "alpha", "lam", "proportions", "types" and "network". The arguments are those of `Explorer`.
+    Its panels are "alpha", "lam", "proportions", "types", "sensitivity" and "network".
+    The arguments are those of `Explorer`.
 
     >>> from ddwidgets import Problem
     >>> explorer = ExponentExplorer(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]))
@@ -41,6 +43,7 @@ class ExponentExplorer(Explorer):
         "lam": Panel("The trade-off", exponent.trade_off, main=True, height=170),
         "proportions": proportions_panel(Maps("f_alpha", "f_α")),
         "types": Panel("Where errors come from", types.error_types),
+        "sensitivity": sensitivity_panel("f_alpha", "f_α"),
         "network": NETWORK,
     }
 

@@ -9,6 +9,7 @@ from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
 from ..frame.proportions import proportions_panel
 from ..frame.settings import sample_size
+from ..model import limits
 from ..model import validation as check
 from ..model.presets import menu
 from ..model.problem import Problem
@@ -18,9 +19,6 @@ from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
 from ..widgets.component import Proposed
-
-MOST_OUTPUTS = 48  # K × L; sampling more takes seconds
-MOST_ALPHA = 1e4  # so that αn stays within what can be sampled
 
 
 class FiniteSampleExplorer(Explorer):
@@ -48,7 +46,11 @@ class FiniteSampleExplorer(Explorer):
     @classmethod
     def admit(cls, problem: Any) -> Problem:
         super().admit(problem)
-        check.at_most(problem.channel_stack[:, 0].size, MOST_OUTPUTS, "The problem", "outputs (K × L)")
-        if MOST_ALPHA < problem.alpha < np.inf:
-            raise InputError(f"α is {problem.alpha:g}, and this explorer's limit is {MOST_ALPHA:g}. Use ∞.")
+        check.at_most(
+            problem.channel_stack[:, 0].size, limits.EXPLORER_SAMPLED_OUTPUTS, "The problem", "outputs (K × L)"
+        )
+        if limits.EXPLORER_SAMPLED_ALPHA < problem.alpha < np.inf:
+            raise InputError(
+                f"α is {problem.alpha:g}, and this explorer's limit is {limits.EXPLORER_SAMPLED_ALPHA:g}. Use ∞."
+            )
         return problem

@@ -10,6 +10,7 @@ from ..exponents.results import Exponent
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
 from ..frame.settings import Setting
+from ..model import limits
 from ..model.alignment import named_items
 from ..model.densities import Density
 from ..model.locking import EDITING
@@ -22,7 +23,6 @@ from ..model.validation import Array, InputError, whole_number
 from ..panels import exponent, quantizer, types
 from ..panels.panel import Panel
 from ..panels.scene import Settings
-from ..widgets.channel import MAX_OUTPUTS
 from .quantizer_parts import ThresholdsView
 
 SENSORS = {  # name: (title, note, densities, thresholds)
@@ -94,7 +94,7 @@ class QuantizerExplorer(Explorer):
     } | menu("three sensors")
     SETTINGS = {
         "densities": Setting(None, _read_densities, _follow_densities, _write_densities, local=True),
-        "moved": Setting(0, lambda value, _: whole_number(value, "moved", 0, MAX_OUTPUTS), local=True),
+        "moved": Setting(0, lambda value, _: whole_number(value, "moved", 0, limits.EDITOR_OUTPUTS), local=True),
     }
     PANELS = {
         "thresholds": Panel(

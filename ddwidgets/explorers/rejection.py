@@ -7,10 +7,11 @@ import ipywidgets as w
 
 from ..exponents.rejection import rejection_exponents
 from ..exponents.results import Rejection
-from ..frame.explorer import MAX_HYPOTHESES, Explorer
+from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
 from ..frame.proportions import ProportionsView, proportions_panel
 from ..frame.settings import Setting
+from ..model import limits
 from ..model.names import HYPOTHESES, Lookup
 from ..model.presets import menu
 from ..model.problem import Problem
@@ -19,9 +20,8 @@ from ..panels import rejection
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Scene, Settings
+from ..panels.sensitivity import sensitivity_panel
 from ..widgets.base import reveal, row
-
-MAX_SIZE = 40_000  # of the programs behind one point; past this a frame takes seconds
 
 
 class ChosenMap(ProportionsView):
@@ -45,18 +45,20 @@ def _read_mapped(value: Any, settings: Settings) -> int | None:
 class RejectionExplorer(Explorer):
     """The rejection exponents of up to six hypotheses. `result` is `rejection_exponents(problem)`.
 
-    Its panels are "lam", "alpha", "proportions", "types" and "network". The arguments are those of `Explorer`.
+    Its panels are "lam", "alpha", "proportions", "types", "sensitivity" and "network".
+    The arguments are those of `Explorer`.
     """
 
     TITLE = "Rejection exponents E_j"
     PRESETS = menu("three classes", "no overlap", "close pair", "three sensors")
-    HYPOTHESES = MAX_HYPOTHESES
+    HYPOTHESES = limits.EXPLORER_HYPOTHESES
     SETTINGS = {"mapped": Setting(None, _read_mapped, local=True)}
     PANELS = {
         "lam": Panel("Raising λ", rejection.against_lambda, main=True, height=170),
         "alpha": Panel("More training", rejection.against_alpha, main=True, height=170),
         "proportions": proportions_panel(Maps("rejection_exponents", "Least E_j", mapped="a"), ChosenMap),
         "types": Panel("Where rejections come from", rejection.ambiguous_types),
+        "sensitivity": sensitivity_panel("rejection_exponents", "the least E_j"),
         "network": NETWORK,
     }
 
@@ -69,9 +71,10 @@ class RejectionExplorer(Explorer):
     def admit(cls, problem: Any) -> Problem:
         m, symbols = super().admit(problem).distributions.shape
         outputs = problem.channel_stack[:, 0].size
-        if (size := m**2 * (m - 1) // 2 * symbols * max(symbols, outputs)) > MAX_SIZE:
+        if (size := m**2 * (m - 1) // 2 * symbols * max(symbols, outputs)) > limits.EXPLORER_REJECTION_SIZE:
             raise InputError(
                 f"With {m} hypotheses, {symbols} symbols and {outputs} outputs, the problem is "
-                f"{size / MAX_SIZE:.2g} times as large as this explorer can follow. Use fewer of one of them."
+                f"{size / limits.EXPLORER_REJECTION_SIZE:.2g} times as large as this explorer can follow. "
+                "Use fewer of one of them."
             )
         return problem

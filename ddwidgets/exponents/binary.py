@@ -1,22 +1,20 @@
 """Exponents of the test between two hypotheses."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model.batch import Chunk
 from ..model.problem import Problem
-from ..model.validation import Array
 from ..solver.backends import Backend, solve
-from ..solver.linear import forward
 from ..solver.program import Program
 from . import programs
-from .results import Exponent
+from .results import Exponent, reported
 from .sweep import binary_batch, sweep
 
 
-def f_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+def f_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Exponent:
     """The best type-II exponent among tests whose type-I exponent is at least λ (Theorem 1).
 
         f_α = min  Σ_k a_k D(Q_k ‖ P_2 W_k) + α b_k D(Q̃_k ‖ P_1 W_k)
@@ -30,10 +28,10 @@ def f_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) 
     >>> f_alpha(problem, alpha=[0.005, 1, np.inf])
     <f_alpha = [0 0.417352 0.917951]>
     """
-    return _exponent("f_alpha", programs.type_two, problem, backend, overrides)
+    return reported(_exponent("f_alpha", programs.type_two, problem, backend, overrides), backend)
 
 
-def bayes_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+def bayes_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Exponent:
     """The λ with f_α(λ) = λ: the exponent of the total error when the threshold is tuned to the pair.
 
     At α = ∞, on the best channel, it is the Chernoff limit (Corollary 7). At finite α it is what this test
@@ -42,10 +40,10 @@ def bayes_exponent(problem: Problem, *, backend: Backend = "newton", **overrides
     >>> bayes_exponent(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], alpha=10))
     <bayes_exponent = 0.249797>
     """
-    return _exponent("bayes_exponent", programs.bayes, problem, backend, overrides)
+    return reported(_exponent("bayes_exponent", programs.bayes, problem, backend, overrides), backend)
 
 
-def hoeffding_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+def hoeffding_exponent(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Exponent:
     """The type-II exponent when P_1 is known, which no amount of training data beats.
 
         min Σ_k a_k D(Q_k ‖ P_2 W_k)  s.t.  Σ_k a_k D(Q_k ‖ P_1 W_k) ≤ λ.
@@ -55,10 +53,10 @@ def hoeffding_exponent(problem: Problem, *, backend: Backend = "newton", **overr
     >>> hoeffding_exponent(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], lam=0.01))
     <hoeffding_exponent = 0.917951>
     """
-    return _exponent("hoeffding_exponent", programs.hoeffding, problem, backend, overrides)
+    return reported(_exponent("hoeffding_exponent", programs.hoeffding, problem, backend, overrides), backend)
 
 
-def g_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Exponent:
+def g_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Exponent:
     """The statistic that the test expects under H2. f_α is 0 exactly when λ ≥ G_α (Lemma 4).
 
         G_α = min over R of  Σ_k a_k D(P_2 W_k ‖ R W_k) + α b_k D(P_1 W_k ‖ R W_k).
@@ -66,7 +64,7 @@ def g_alpha(problem: Problem, *, backend: Backend = "newton", **overrides: Any) 
     >>> g_alpha(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], alpha=10))
     <g_alpha = 0.876347>
     """
-    return _exponent("g_alpha", programs.separation, problem, backend, overrides)
+    return reported(_exponent("g_alpha", programs.separation, problem, backend, overrides), backend)
 
 
 def _exponent(
@@ -74,16 +72,17 @@ def _exponent(
     state: Callable[[Chunk], Program],
     problem: Problem,
     backend: Backend,
-    overrides: dict[str, Any],
+    overrides: dict[str, ArrayLike],
 ) -> Exponent:
-    def work(chunk: Chunk) -> tuple[Array, ...]:
-        found, _ = solve(state(chunk), backend)
+    def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
+        program = state(chunk)
+        found, _, certified = solve(program, backend)
         if len(found.candidates):
             training, candidate = found.types[1], found.candidates[0]
         else:  # P_1 is known
-            training, candidate = forward(chunk.channels, chunk.distributions)[0], chunk.distributions[0]
+            training, candidate = np.exp(program.log_known[0]), chunk.distributions[0]
         multiplier = np.where(found.value > 0, found.multipliers[1], 0)
-        return found.value, found.lower, found.upper, found.types[0], training, candidate, multiplier
+        return found.value, found.lower, found.upper, certified, found.types[0], training, candidate, multiplier
 
     batch = binary_batch(name, problem, overrides)
     return Exponent(name, batch.names, *sweep(batch, work))

@@ -1,27 +1,21 @@
 """What the best single channel achieves when both distributions are known."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model.batch import Chunk
-from ..model.divergences import comparable, relative_entropy
+from ..model.divergences import comparable, log_outputs, logarithm, relative_entropy_of_logs
 from ..model.problem import Problem
 from ..model.validation import Array
-from ..solver.backends import Backend, solve
-from ..solver.linear import forward
-from ..solver.program import Solution
+from ..solver.backends import Backend, check_backend, solve, solve_certified
+from ..solver.lagrangian import FEW_ROUNDINGS
+from ..solver.program import Mask
 from . import programs
-from .results import Limit
+from .results import Limit, Numbers, reported
 from .sweep import binary_batch, sweep
 
 
-def chernoff_solution(p: Array, q: Array, backend: Backend = "newton") -> Solution:
-    """The Chernoff information of checked (n, L) distributions; `multipliers[0]` is the best power of p."""
-    return solve(programs.chernoff(p.T, q.T), backend)[0]
-
-
-def chernoff_information(p: Any, q: Any) -> Any:
+def chernoff_information(p: ArrayLike, q: ArrayLike) -> Numbers:
     """C(p, q) = max over 0 ≤ s ≤ 1 of −ln Σ p^s q^(1 − s), along the last axis.
 
     >>> print(chernoff_information([0.9, 0.1], [0.1, 0.9]).round(6))
@@ -30,11 +24,11 @@ def chernoff_information(p: Any, q: Any) -> Any:
     p, q = comparable(p=p, q=q)
     if not p.size:
         return np.zeros(p.shape[:-1])
-    rows = (-1, p.shape[-1])
-    return chernoff_solution(p.reshape(rows), q.reshape(rows)).value.reshape(p.shape[:-1])[()]
+    pairs = np.stack([p, q]).reshape(2, -1, p.shape[-1]).swapaxes(1, 2)
+    return solve_certified(programs.chernoff(logarithm(pairs))).value.reshape(p.shape[:-1])[()]
 
 
-def chernoff_limit(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Limit:
+def chernoff_limit(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Limit:
     """The best exponent of the Bayesian error, max_k C(P_1 W_k, P_2 W_k) (Corollary 7).
 
     >>> problem = Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]], [[[1, 0], [1, 0], [0, 1]], np.eye(3)])
@@ -44,15 +38,17 @@ def chernoff_limit(problem: Problem, *, backend: Backend = "newton", **overrides
     """
 
     def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
-        p, q = _outputs(chunk)
-        found = chernoff_solution(p.reshape(-1, p.shape[-1]), q.reshape(-1, p.shape[-1]), backend)
-        return _best(*(x.reshape(p.shape[:2]) for x in found[:3]))
+        logs = log_outputs(chunk.channels, chunk.distributions)
+        _, count, outputs, _ = logs.shape
+        found, _, certified = solve(programs.chernoff(logs.swapaxes(1, 2).reshape(2, outputs, -1)), backend)
+        value, lower, upper = (field.reshape(count, -1) for field in (found.value, found.lower, found.upper))
+        return _best(value, lower, upper, certified.reshape(count, -1))
 
     batch = binary_batch("chernoff_limit", problem, overrides)
-    return Limit("chernoff_limit", batch.names, *sweep(batch, work))
+    return reported(Limit("chernoff_limit", batch.names, *sweep(batch, work)), backend)
 
 
-def stein_limit(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Limit:
+def stein_limit(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Limit:
     """The best type-II exponent as λ → 0, max_k D(P_1 W_k ‖ P_2 W_k) (Corollary 6).
 
     It has a closed form, so the bracket is the value and the backends agree.
@@ -62,17 +58,17 @@ def stein_limit(problem: Problem, *, backend: Backend = "newton", **overrides: A
     """
 
     def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
-        values = relative_entropy(*_outputs(chunk))
-        values[values < 1e-28] = 0  # outputs that differ by rounding only
-        return _best(values, values, values)
+        log_p, log_q = log_outputs(chunk.channels, chunk.distributions).swapaxes(2, 3)
+        upper = relative_entropy_of_logs(log_p, log_q)
+        differ_by_rounding = np.isclose(log_p, log_q, rtol=FEW_ROUNDINGS, atol=FEW_ROUNDINGS).all(-1)
+        value = np.where(differ_by_rounding, 0, upper)
+        return _best(value, value, upper, np.ones(value.shape, bool))
 
+    check_backend(backend)
     batch = binary_batch("stein_limit", problem, overrides)
     return Limit("stein_limit", batch.names, *sweep(batch, work))
 
 
-def _outputs(chunk: Chunk) -> Array:
-    return forward(chunk.channels, chunk.distributions).transpose(0, 1, 3, 2)
-
-
-def _best(value: Array, lower: Array, upper: Array) -> tuple[np.ndarray, ...]:
-    return value.max(0), lower.max(0), upper.max(0), value.argmax(0), value
+def _best(value: Array, lower: Array, upper: Array, certified: Mask) -> tuple[np.ndarray, ...]:
+    """The fields of a `Limit`, from those (K, n) of each channel."""
+    return value.max(0), lower.max(0), upper.max(0), certified.min(0), value.argmax(0), value

@@ -1,21 +1,19 @@
 """Exponents of the test between m hypotheses that may decline to choose."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..model import limits
 from ..model.batch import Batch, Chunk
 from ..model.problem import Problem
 from ..model.validation import InputError
 from ..solver.backends import Backend, solve
 from . import programs
-from .results import Overlap, Rejection
+from .results import Overlap, Rejection, reported
 from .sweep import sweep
 
-MAX_SIZE = 3_000_000  # about 1 GB: a problem's programs are solved together, so that they can prune one another
 
-
-def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Rejection:
+def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Rejection:
     """E_j, the exponent of the probability of rejecting when H_j is true, for each j (Theorem 8).
 
     The test rejects when two statistics are both at most λ. E_j is the cost under H_j of the cheapest
@@ -33,14 +31,15 @@ def rejection_exponents(problem: Problem, *, backend: Backend = "newton", **over
     _refuse_huge(batch, m * len(pairs))
 
     def work(chunk: Chunk) -> list[np.ndarray]:
-        found, winners = solve(programs.rejection(chunk), backend)
-        fields = (found.value, found.lower, found.upper, pairs[winners].T, found.types[0], found.types[1:])
-        return [np.moveaxis(x.reshape(*x.shape[:-1], -1, m), -1, 0) for x in fields]
+        found, winners, certified = solve(programs.rejection(chunk), backend)
+        fields = (found.value, found.lower, found.upper, certified, pairs[winners].T, found.types[0], found.types[1:])
+        return [np.moveaxis(field.reshape(*field.shape[:-1], -1, m), -1, 0) for field in fields]  # hypotheses first
 
-    return Rejection("rejection_exponents", batch.names, *sweep(batch, work, effort=2 * m * len(pairs)))
+    fields = sweep(batch, work, effort=2 * m * len(pairs))
+    return reported(Rejection("rejection_exponents", batch.names, *fields), backend, own_axes=1)
 
 
-def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any) -> Overlap:
+def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Overlap:
     """The threshold below which, with unlimited training, no test type fits two classes (Corollary 9).
 
     At α = ∞ every E_j is infinite for λ < λ_0. It is the least λ at which the sets that two statistics
@@ -54,16 +53,16 @@ def lambda_0(problem: Problem, *, backend: Backend = "newton", **overrides: Any)
     _refuse_huge(batch, len(pairs))
 
     def work(chunk: Chunk) -> tuple[np.ndarray, ...]:
-        found, winners = solve(programs.overlap(chunk), backend)
-        return found.value, found.lower, found.upper, pairs[winners].T, found.types[0]
+        found, winners, certified = solve(programs.overlap(chunk), backend)
+        return found.value, found.lower, found.upper, certified, pairs[winners].T, found.types[0]
 
-    return Overlap("lambda_0", batch.names, *sweep(batch, work, effort=2 * len(pairs)))
+    return reported(Overlap("lambda_0", batch.names, *sweep(batch, work, effort=2 * len(pairs))), backend)
 
 
 def _refuse_huge(batch: Batch, programs: int) -> None:
     count, symbols, outputs = batch.channel_shape
-    if (size := programs * symbols * max(symbols, count * outputs)) > MAX_SIZE:
+    if (size := programs * symbols * max(symbols, count * outputs)) > limits.REJECTION_SIZE:
         raise InputError(
-            f"This takes {programs} programs, and programs × M × max(M, K·L) is {size:,}; the limit is {MAX_SIZE:,}. "
-            "Use fewer hypotheses, symbols or outputs."
+            f"This takes {programs} programs, and programs × M × max(M, K·L) is {size:,}; "
+            f"the limit is {limits.REJECTION_SIZE:,}. Use fewer hypotheses, symbols or outputs."
         )

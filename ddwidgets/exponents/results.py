@@ -1,31 +1,41 @@
 """What the quantities return. Leading axes, written `...`, are those of the batch."""
 
+import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from ..model.frames import frame, frame_by_output
 from ..model.names import Names
 from ..model.numeric import Numeric
-from ..model.validation import Array
+from ..model.validation import Array, first
+from ..solver.backends import Backend, open_bracket
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Numbers = Any  # an array with the batch's axes, or a NumPy scalar if there are none
+
+
+class CertificationWarning(RuntimeWarning):
+    """Some problems of a batch have a wider bracket than promised. The result's `certified` says which."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result(Numeric):
     """A value, and a bracket `lower ≤ value ≤ upper` that holds the true one.
 
-    It compares, formats and does arithmetic as its value does. `names` are those of the problem.
+    It compares, formats and does arithmetic as its value does. `names` are those of the problem. `certified` says where
+    the bracket is as narrow as promised: a single problem raises if it is not, and a batch warns and keeps the rest.
     """
 
     name: str
     names: Names
-    value: Any
-    lower: Any
-    upper: Any
+    value: Numbers
+    lower: Numbers
+    upper: Numbers
+    certified: Numbers
 
     def __post_init__(self) -> None:
         for name, field in list(vars(self).items()):
@@ -62,7 +72,7 @@ class Exponent(Result):
     test_types: Array
     training_types: Array
     candidate: Array
-    multiplier: Any
+    multiplier: Numbers
 
     def table(self) -> "pd.DataFrame":
         """The minimising types, by channel and output."""
@@ -106,9 +116,26 @@ class Overlap(Result):
 class Limit(Result):
     """The best value over the channels, the first `channel` that attains it, and `per_channel` (..., K)."""
 
-    channel: Any
+    channel: Numbers
     per_channel: Array
 
     def table(self) -> "pd.DataFrame":
         """The value on each channel."""
         return frame({"value": self.per_channel}, {"channel": self.names.channels})
+
+
+AnyResult = TypeVar("AnyResult", bound=Result)
+
+
+def reported(result: AnyResult, backend: Backend, own_axes: int = 0) -> AnyResult:
+    """A result, once any open bracket is reported. The value of one problem has `own_axes` axes."""
+    if result.certified.all():
+        return result
+    place = first(~result.certified)
+    error = open_bracket(float(result.lower[place]), float(result.upper[place]), backend)
+    if len(place) == own_axes:
+        raise error
+    count = f"{np.count_nonzero(~result.certified):,} of {result.certified.size:,} values of {result.name}"
+    message = f"{count} are not certified; see .certified, .lower and .upper. The first is at {list(place)}: {error}"
+    warnings.warn(message, CertificationWarning, stacklevel=3)
+    return result

@@ -5,19 +5,21 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model.batch import Batch, Chunk
 from ..model.problem import Problem
 from ..model.validation import InputError
 
-CHUNK_NUMBERS = 45_000  # the size of the solver's largest array; larger ones fall out of the cache
-QUIET_SECONDS = 2
+CHUNK_NUMBERS = 800_000  # in a chunk's Newton systems and types; fewer waste calls, and more fall out of the cache
+CHUNK_PROBLEMS = 2000  # past this, the overhead of a call no longer shows
+SMALL_BLOCK, LARGE_BLOCK = 16_000, 4_000_000  # floats: glibc's first and last thresholds for mapping a block afresh
+QUIET_SECONDS = 2  # before a progress bar appears
 
 
-def binary_batch(name: str, problem: Problem, overrides: dict[str, Any]) -> Batch:
+def binary_batch(name: str, problem: Problem, overrides: dict[str, ArrayLike]) -> Batch:
     """The batch for a quantity that is defined for two hypotheses only."""
     batch = Batch.of(problem, overrides)
     if batch.hypotheses != 2:
@@ -33,14 +35,13 @@ def sweep(batch: Batch, work: Callable[[Chunk], Sequence[np.ndarray]], effort: i
 
     `effort` is the memory that one problem takes, relative to one f_α.
     """
-    count, symbols, outputs = batch.channel_shape
-    numbers = effort * max((symbols + 4) ** 2, 4 * count * max(outputs, symbols))
-    stride = max(1, CHUNK_NUMBERS * (1 + symbols // 4) // numbers)
-    stride = max(1, math.ceil(batch.size / max(1, round(batch.size / stride))))  # no small last chunk
-    if batch.size * numbers > CHUNK_NUMBERS:
+    numbers = effort * _numbers_in_a_problem(batch)
+    chunks = max(1, round(batch.size / min(CHUNK_NUMBERS / numbers, CHUNK_PROBLEMS)))
+    stride = max(1, math.ceil(batch.size / chunks))  # equal chunks, so that the last is not small
+    if batch.size * numbers > SMALL_BLOCK:
         # glibc hands big temporaries back to the system, and pays for the page faults again at every step,
         # until it has seen a bigger block freed. This block is never touched, so it costs nothing.
-        np.empty(4_000_000)
+        np.empty(LARGE_BLOCK)
     results: list[np.ndarray] = []
     began, bar = time.monotonic(), None
     with ExitStack() as cleanup:
@@ -58,3 +59,14 @@ def sweep(batch: Batch, work: Callable[[Chunk], Sequence[np.ndarray]], effort: i
             elif bar is not None:
                 bar.update(stop - start)
     return [result.reshape(batch.shape + result.shape[1:]) for result in results]
+
+
+def _numbers_in_a_problem(batch: Batch) -> int:
+    """About how many floats one f_α of this batch works on at a time."""
+    count, symbols, outputs = batch.channel_shape
+    _, channels, _, _, alpha, lam = batch.fields
+    if channels.ndim > 3:
+        return symbols * (symbols + 2 * count * outputs) + 8 * count * outputs
+    has_equalities = alpha.max(initial=0) == np.inf or lam.min(initial=1) == 0
+    order = 4 + (symbols if has_equalities else min(symbols, count * outputs))
+    return order**2 + 8 * (count * outputs + symbols)

@@ -9,6 +9,7 @@ from ..model.problem import Problem
 from ..model.validation import Array
 from ..solver import newton
 from ..solver.program import ACCURACY
+from ..solver.starts import no_warm_start
 from .quantities import QUANTITIES
 
 # The relative width of a bracket that ends a solve. The value in it is right to second order: within a pixel.
@@ -30,7 +31,7 @@ def track(
     a, b = (np.ascontiguousarray(fields[name].T) for name in "ab")
     shared = (problem.distributions[..., None], problem.channel_stack[..., None])
     program = state(Chunk(*shared, a, b, fields["alpha"], fields["lam"]))
-    warm = newton.cold_start(program)
+    warm = no_warm_start(program)
     runs = np.split(warm, np.cumsum(sizes[:-1], dtype=int) * (program.size // sum(sizes)), axis=1)
     for run, start in zip(runs, starts, strict=True):
         if start is not None and start.shape == run.shape:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import ipywidgets as w
 import pandas as pd
 
+from ..model import limits
 from ..model import validation as check
 from ..model.locking import EDITING
 from ..model.presets import Preset
@@ -17,7 +18,6 @@ from ..panels.panel import Panel
 from ..panels.plot import Plot
 from ..panels.scene import Readout, Scene, Settings
 from ..solver.program import CertificationError
-from ..widgets import channel, distribution, simplex
 from ..widgets.base import Message, Pictured, stack, toggle_class
 from ..widgets.component import Proposed, announce
 from ..widgets.theme import stylesheet
@@ -32,9 +32,6 @@ from .state import State, explain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-MAX_HYPOTHESES = 6  # the colours that can be told apart
-MAX_OUTPUTS_IN_ALL = 512
 
 
 class Explorer(Pictured):
@@ -108,10 +105,10 @@ class Explorer(Pictured):
             )
         outputs, field = [len(names) for names in problem.output_names], "The problem"
         check.at_most(m, cls.HYPOTHESES, field, "hypotheses")
-        check.at_most(symbols, distribution.MAX_BARS, field, "symbols")
-        check.at_most(len(outputs), simplex.MAX_SHARES, field, "channels")
-        check.at_most(max(outputs), channel.MAX_OUTPUTS, field, "outputs on one channel")
-        check.at_most(sum(outputs), MAX_OUTPUTS_IN_ALL, field, "outputs")
+        check.at_most(symbols, limits.BARS, field, "symbols")
+        check.at_most(len(outputs), limits.SHARES, field, "channels")
+        check.at_most(max(outputs), limits.EDITOR_OUTPUTS, field, "outputs on one channel")
+        check.at_most(sum(outputs), limits.EXPLORER_OUTPUTS, field, "outputs")
         return problem
 
     def edit(self, **changes: Any) -> None:

@@ -6,13 +6,12 @@ from typing import Any
 
 import ipywidgets as w
 
-from ..model import editing
+from ..model import editing, limits
 from ..model.problem import Problem
 from ..panels.scene import Scene
 from ..widgets.base import Message, close_all, reveal, row, stack
 from ..widgets.channel import ChannelEditor
-from ..widgets.distribution import MAX_BARS, DistributionSlider
-from ..widgets.simplex import MAX_SHARES
+from ..widgets.distribution import DistributionSlider
 from .parts import Part
 from .state import State
 
@@ -54,7 +53,7 @@ class DistributionsPage(Part):
         for j, slider in enumerate(self.sliders):
             shown = {"labels": problem.symbols, "description": problem.hypotheses[j], "locked": scene.settings.locks[j]}
             slider.show(value=problem.distributions[j], **shown)
-        ends = (symbols >= MAX_BARS, symbols <= 2, m >= self._most, m <= 2)
+        ends = (symbols >= limits.BARS, symbols <= 2, m >= self._most, m <= 2)
         for control, at_end in zip(self.buttons.values(), ends, strict=True):
             if control.disabled != at_end:
                 control.disabled = at_end
@@ -94,7 +93,7 @@ class ChannelsPage(Part):
         problem, k = scene.problem, scene.settings.channel
         self.chooser.show(problem.channel_names, k)
         self.editor.show(value=problem.channels[k], labels=problem.symbols, outputs=problem.output_names[k])
-        self.buttons["add"].disabled = len(problem.channels) >= MAX_SHARES
+        self.buttons["add"].disabled = len(problem.channels) >= limits.SHARES
         self.buttons["remove"].disabled = len(problem.channels) == 1
 
     def _add(self) -> None:

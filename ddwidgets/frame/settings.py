@@ -3,13 +3,12 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
+from ..model import limits
 from ..model.names import CHANNELS, SYMBOLS, Lookup
 from ..model.validation import InputError, whole_number
 from ..panels.plot import UNITS
 from ..panels.scene import Settings
 from ..panels.slices import checked_corners, largest_corners
-
-MAX_N = 100_000
 
 
 class Setting(NamedTuple):
@@ -98,7 +97,7 @@ def _read_channel(value: Any, settings: Settings) -> int:
 
 def sample_size(default: int) -> Setting:
     """The setting n, the number of test samples."""
-    return Setting(default, lambda value, _: whole_number(value, "n", 1, MAX_N), solved=True)
+    return Setting(default, lambda value, _: whole_number(value, "n", 1, limits.EXPLORER_TEST_SIZE), solved=True)
 
 
 COMMON = {

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import limits
 from . import validation as check
 from .alignment import align, align_batches
 from .channels import stack_channels
@@ -13,8 +14,6 @@ from .labelling import read_fields
 from .names import CHANNELS, Lookup, Names
 from .problem import Problem, refuse_unknown, require_problem
 from .validation import Array
-
-MAX_BATCH = 10_000_000
 
 
 class Chunk(NamedTuple):
@@ -67,10 +66,10 @@ class Batch:
         fields = (table, stack, a, b, alpha, lam)
         leading = (x.shape[: x.ndim - core] for x, core in zip(fields, CORE_AXES, strict=True))
         batch = cls(fields, check.common_shape(dict(zip(Chunk._fields, leading, strict=True))), names)
-        check.at_most(batch.size, MAX_BATCH, "The batch", "problems")
+        check.at_most(batch.size, limits.BATCH, "The batch", "problems")
         count, symbols, outputs = batch.channel_shape
         kept = batch.size * batch.hypotheses * (count * outputs + symbols)
-        check.at_most(kept, check.MAX_NUMBERS, "The batch's result", "numbers")
+        check.at_most(kept, limits.NUMBERS, "The batch's result", "numbers")
         return batch
 
     @property

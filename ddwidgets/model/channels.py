@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from . import limits
 from . import validation as check
 from .alignment import has_labels, split
 from .labelling import read_matrix
@@ -12,7 +13,7 @@ from .validation import Array, InputError
 
 
 def _size(symbols: int, least: int = 1) -> int:
-    return check.whole_number(symbols, "symbols", least, check.MAX_SYMBOLS)
+    return check.whole_number(symbols, "symbols", least, limits.SYMBOLS)
 
 
 def _chance(value: Any, field: str) -> float:
@@ -48,8 +49,8 @@ def quantizer(outputs: Any) -> Any:
     levels = check.whole_numbers(outputs, "outputs", "Use a whole number.")
     if levels.ndim != 1 or not len(levels):
         raise InputError(f"outputs has shape {levels.shape}. Give one output for each input, like [0, 1, 1].")
-    check.at_most(len(levels), check.MAX_SYMBOLS, "outputs", "inputs")
-    check.at_most(int(levels.max()) + 1, check.MAX_OUTPUTS, "outputs", "levels")
+    check.at_most(len(levels), limits.SYMBOLS, "outputs", "inputs")
+    check.at_most(int(levels.max()) + 1, limits.OUTPUTS, "outputs", "levels")
     return np.eye(int(levels.max()) + 1)[levels.astype(int)]
 
 
@@ -72,7 +73,7 @@ def threshold_quantizer(symbols: int, thresholds: Any) -> Array:
     array([0, 1, 1, 2])
     """
     cuts = np.sort(check.numbers(thresholds, "thresholds").ravel())
-    check.at_most(len(cuts) + 1, check.MAX_OUTPUTS, "thresholds", "levels")
+    check.at_most(len(cuts) + 1, limits.OUTPUTS, "thresholds", "levels")
     return np.eye(len(cuts) + 1)[np.searchsorted(cuts, np.arange(_size(symbols)), side="right")]
 
 

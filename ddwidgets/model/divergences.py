@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import logsumexp, rel_entr
+from numpy.typing import ArrayLike
+from scipy.special import log_expit, logsumexp
 
 from . import validation as check
 from .alignment import align, align_batches, common_names, labels_along
 from .names import SYMBOLS
 from .validation import Array, InputError, common_shape
 
+UNDERFLOW = 1e-290  # products of probabilities above this keep all their digits
 
-def comparable(**given: Any) -> tuple[Array, Array]:
+
+def comparable(**given: ArrayLike) -> tuple[Array, Array]:
     """Two arrays of distributions on the same symbols, broadcast together."""
     given = align_batches(given, dict.fromkeys(given, 1))
     labels = {name: labels_along(value, -1) for name, value in given.items()}
@@ -25,12 +28,54 @@ def comparable(**given: Any) -> tuple[Array, Array]:
     return np.broadcast_to(p, shape), np.broadcast_to(q, shape)
 
 
-def relative_entropy(p: Array, q: Array) -> Any:
+def logarithm(probabilities: Array) -> Array:
+    """ln, with −∞ at 0."""
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def log_outputs(channels: Array, sources: Array) -> Array:
+    """ln(P W), from (K, M, L, n) channels and (F, M, n) sources: (F, K, L, n). It is −∞ only at a true zero."""
+    if channels.shape[-1] == 1:
+        outputs = channels[..., 0].swapaxes(1, 2) @ sources[:, None]
+    else:
+        outputs = np.einsum("kmln,fmn->fkln", channels, sources)
+    if outputs.min() > UNDERFLOW:
+        return np.log(outputs)
+    least_channel, least_source = (array.min(where=array > 0, initial=1) for array in (channels, sources))
+    if least_channel * least_source > UNDERFLOW:
+        return logarithm(outputs)
+    return logsumexp(logarithm(channels) + logarithm(sources)[:, None, :, None], axis=2)
+
+
+def relative_entropy(p: Array, q: Array) -> Array:
     """D(p ‖ q) for arrays that are already checked."""
-    return np.maximum((rel_entr(p, q) - (p - q)).sum(-1), 0)
+    return relative_entropy_of_logs(logarithm(p), logarithm(q))
 
 
-def kl(p: Any, q: Any) -> Any:
+def relative_entropy_of_logs(log_p: Array, log_q: Array) -> Array:
+    """D(p ‖ q) = Σ p ln(p/q) − (p − q), whose summands are of second order where p is near q."""
+    with np.errstate(all="ignore"):
+        p, q, log_ratio = np.exp(log_p), np.exp(log_q), log_p - log_q
+        near = p * (log_ratio + np.expm1(-log_ratio))
+        far = np.where(log_ratio == np.inf, np.inf, p * log_ratio) - (p - q)
+    summands = np.where(np.abs(log_ratio) < 1, near, far)
+    return np.where(log_p == -np.inf, q, summands).sum(-1)
+
+
+def divergence_from_mixture(log_p: Array, log_q: Array, log_odds: Array) -> Array:
+    """D(p ‖ X), where X mixes p and q at these odds on p. Times the odds, it is still right to rounding."""
+    log_own, log_other = log_expit(log_odds)[..., None], log_expit(-log_odds)[..., None]
+    with np.errstate(all="ignore"):
+        p, q = np.exp(log_p), np.exp(log_q)
+        shift = np.exp(log_other) * (q - p)  # X − p
+        near = np.log1p(shift / p)
+        far = np.logaddexp(log_own, log_other + log_q - log_p)
+        log_ratio = np.where(np.abs(shift) < 0.5 * p, near, far)  # ln(X / p)
+        return np.maximum((shift - np.where(p > 0, p * log_ratio, 0)).sum(-1), 0)
+
+
+def kl(p: ArrayLike, q: ArrayLike) -> Any:
     """The Kullback–Leibler divergence D(p ‖ q) = Σ p ln(p / q).
 
     >>> print(kl([0.7, 0.3], [0.5, 0.5]).round(6), kl([0.5, 0.5], [1, 0]))
@@ -39,7 +84,7 @@ def kl(p: Any, q: Any) -> Any:
     return relative_entropy(*comparable(p=p, q=q))
 
 
-def renyi(p: Any, q: Any, order: Any) -> Any:
+def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Any:
     """The Rényi divergence ln(Σ p^order q^(1 − order)) / (order − 1), with its limits at 0, 1 and ∞.
 
     >>> renyi([0.7, 0.3], [0.5, 0.5], [0, 0.5, 1, np.inf]).round(6)
@@ -59,7 +104,7 @@ def renyi(p: Any, q: Any, order: Any) -> Any:
     return np.maximum(np.where(order == np.inf, ratio.max(-1), value), 0) + 0.0
 
 
-def gjs(training: Any, test: Any, alpha: Any) -> Any:
+def gjs(training: ArrayLike, test: ArrayLike, alpha: ArrayLike) -> Any:
     """The generalised Jensen–Shannon divergence, which is the statistic of Gutman's test.
 
     It is D(test ‖ X) + α D(training ‖ X), where X = (test + α · training) / (1 + α).
@@ -72,10 +117,9 @@ def gjs(training: Any, test: Any, alpha: Any) -> Any:
     training, test = comparable(training=training, test=test)
     alpha = check.numbers(alpha, "alpha", allow_inf=True)
     common_shape({"training and test": test.shape[:-1], "alpha": alpha.shape})
-    with np.errstate(all="ignore"):
-        shift = (test - training) / (1 + alpha[..., None])  # X − training, exact however large α is
-        mixture = test / (1 + alpha[..., None]) + training / (1 + 1 / alpha[..., None])
-        log_ratio = np.where(shift > -0.5 * training, np.log1p(shift / training), np.log(mixture / training))
-        cost = alpha * (shift - np.where(training > 0, training * log_ratio, 0)).sum(-1)
-    # With unlimited training, a symbol that only the test shows makes the first term infinite anyway.
-    return relative_entropy(test, mixture) + np.where((alpha > 0) & (alpha < np.inf), np.maximum(cost, 0), 0)
+    log_training, log_test, log_alpha = logarithm(training), logarithm(test), logarithm(alpha)
+    test_cost = divergence_from_mixture(log_test, log_training, -log_alpha)
+    training_cost = divergence_from_mixture(log_training, log_test, log_alpha)
+    is_unlimited = alpha == np.inf  # X is then the training type, which costs nothing
+    limited = test_cost + np.where(is_unlimited, 0, alpha) * np.where(alpha > 0, training_cost, 0)
+    return np.where(is_unlimited, relative_entropy_of_logs(log_test, log_training), limited)[()]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import limits
 from . import validation as check
 from .alignment import TALLY_NAMES, Labels, align, arrange, common_names, depth, labels_along, split
 from .names import CHANNELS, HYPOTHESES, OUTPUTS, SYMBOLS, Kind, Lookup, Names, match_key, name_list, refuse_repeats
@@ -60,7 +61,7 @@ def read_channels(channels: Any) -> tuple[tuple[Array, ...], Names]:
                 f"channels[{k}] has {len(matrix)} rows and channels[0] has {len(checked[0])}. "
                 "Give each one row for every symbol."
             )
-    check.at_most(len(checked[0]), check.MAX_SYMBOLS, "channels", "rows")
+    check.at_most(len(checked[0]), limits.SYMBOLS, "channels", "rows")
     symbol_names = SYMBOLS.names(symbols and symbols.names, len(checked[0]), "symbols")
     channel_names = _final(channel_names, CHANNELS, len(checked), "channels")
     return checked, Names((), symbol_names, channel_names.names, _output_names(checked, outputs, symbol_names))

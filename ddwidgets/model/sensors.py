@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from . import limits
 from . import validation as check
 from .alignment import named_items
 from .densities import Density
@@ -44,7 +45,7 @@ def cells(thresholds: Any) -> tuple[Array, list[Array], list[str]]:
         raise InputError("thresholds is one flat list. Write [[-1, 1]] for one channel, or [[-1], [1]] for two.")
     each = [threshold_list(cuts, f"thresholds[{k}]") for k, cuts in enumerate(thresholds)]
     edges = np.unique(np.concatenate(each))
-    check.at_most(len(edges) + 1, check.MAX_SYMBOLS, "thresholds", "cells")
+    check.at_most(len(edges) + 1, limits.SYMBOLS, "thresholds", "cells")
     tops = np.append(edges, np.inf)
     texts = ["-∞", *(repr(edge).removesuffix(".0") for edge in edges.tolist())]
     names = [f"({low}, {high}]" for low, high in zip(texts, texts[1:], strict=False)] + [f"({texts[-1]}, ∞)"]

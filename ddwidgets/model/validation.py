@@ -6,18 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from . import limits
+
 Array = NDArray[np.floating[Any]]
 
 SUM_TOLERANCE = 1e-6  # single-precision data passes
 ARITHMETIC_ERROR = 1e-12  # what a few float operations leave, as in 1 - 0.8 - 0.2 or 0.07 * 100
 PRINTED_DECIMALS = (4, 5, 6, 7, 8)  # from MATLAB's print to NumPy's; with fewer, a miss may well be a typo
-MAX_SYMBOLS = 512
-MAX_OUTPUTS = 512
-MAX_CHANNELS = 128
-MAX_HYPOTHESES = 16
-MAX_CHANNEL_ENTRIES = 2_000_000
-MAX_NUMBERS = 200_000_000  # in one input or one result
-MAX_ALPHA = 1e12
 
 
 class InputError(ValueError):
@@ -48,7 +43,7 @@ def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
         raw = np.asarray(value)
     except ValueError:
         raise InputError(f"{field} has rows of different lengths. Give every row the same length.") from None
-    at_most(raw.size, MAX_NUMBERS, field, "numbers")
+    at_most(raw.size, limits.NUMBERS, field, "numbers")
     if raw.dtype.kind in "cmM":
         raise InputError(f"{field} holds {'complex numbers' if raw.dtype.kind == 'c' else 'times'}. Give real numbers.")
     if raw.ndim > 1 and isinstance(value, list | tuple) and any(map(np.ma.is_masked, value)):
@@ -137,7 +132,7 @@ def channel_items(value: Any) -> list[Any]:
     items = list(np.moveaxis(value, -3, 0) if isinstance(value, np.ndarray) else value)
     if not items:
         raise InputError("channels is empty. Give at least one matrix.")
-    at_most(len(items), MAX_CHANNELS, "channels", "channels")
+    at_most(len(items), limits.CHANNELS, "channels", "channels")
     return items
 
 
@@ -145,9 +140,9 @@ def channel_list(items: list[Any], *, batched: bool = True) -> tuple[Array, ...]
     """K checked channels."""
     channels = tuple(probabilities(item, f"channels[{k}]", 2, batched=batched) for k, item in enumerate(items))
     for k, channel in enumerate(channels):
-        at_most(channel.shape[-1], MAX_OUTPUTS, f"channels[{k}]", "outputs")
+        at_most(channel.shape[-1], limits.OUTPUTS, f"channels[{k}]", "outputs")
     entries = len(channels) * channels[0].shape[-2] * max(channel.shape[-1] for channel in channels)
-    at_most(entries, MAX_CHANNEL_ENTRIES, "channels", "entries (K × M × L)")
+    at_most(entries, limits.CHANNEL_ENTRIES, "channels", "entries (K × M × L)")
     return channels
 
 
@@ -156,19 +151,19 @@ def distribution_table(value: Any, *, batched: bool = True) -> Array:
     array = probabilities(value, "distributions", 2, batched=batched)
     if array.shape[-2] < 2:
         raise InputError("distributions has one row. Give one row for each of at least two hypotheses.")
-    at_most(array.shape[-2], MAX_HYPOTHESES, "distributions", "hypotheses")
-    at_most(array.shape[-1], MAX_SYMBOLS, "distributions", "symbols")
+    at_most(array.shape[-2], limits.HYPOTHESES, "distributions", "hypotheses")
+    at_most(array.shape[-1], limits.SYMBOLS, "distributions", "symbols")
     return array
 
 
 def training_ratio(value: Any) -> Array:
     """α, which may be infinite."""
     array = numbers(value, "alpha", allow_inf=True)
-    huge = (array > MAX_ALPHA) & (array < np.inf)
+    huge = (array > limits.ALPHA) & (array < np.inf)
     if huge.any():
         index = first(huge)
         raise InputError(
-            f"{entry('alpha', index)} is {array[index]:g}, and the limit is {MAX_ALPHA:g}. "
+            f"{entry('alpha', index)} is {array[index]:g}, and the limit is {limits.ALPHA:g}. "
             "Use np.inf for unlimited training data."
         )
     return array

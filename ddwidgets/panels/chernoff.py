@@ -70,7 +70,7 @@ def channel_curves(scene: Scene) -> Plot:
     layers: dict[str, Layer] = {"others": Line(*lines, "muted", 1.5, label="others")}
     layers |= curve("best", POWERS, curves[best.channel], y, colour="accent", width=2.5, label=names[best.channel])
     layers["peaks"] = Dots(powers[others], peaks[others], "muted", 7)
-    layers["peak"] = marker(powers[best.channel], peaks[best.channel], Axis(0, 1), y, "accent")
+    layers["peak"] = marker(float(powers[best.channel]), float(peaks[best.channel]), Axis(0, 1), y, "accent")
     if not scene.draft:
         named: list[int] = []  # from the top down, those whose names do not collide
         for k in finite[np.argsort(-peaks[finite], kind="stable")]:

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..model import limits
 from ..model.problem import Problem
-from ..model.validation import MAX_ALPHA, Array
+from ..model.validation import Array
 from .plot import Axis, Dots, Layer, Line, Text, linear_axis, log_axis, number
 from .scene import Scene
 
@@ -37,7 +38,7 @@ def alpha_axis(scene: Scene, landmark: float = 1) -> Axis:
     if scene.held:
         return scene.held.x
     alpha = scene.problem.alpha
-    shown = [x for x in (alpha, landmark) if 1e-6 <= x <= MAX_ALPHA]
+    shown = [x for x in (alpha, landmark) if 1e-6 <= x <= limits.ALPHA]
     axis = log_axis(min([0.01, *shown]), max([1000, *shown]), ALPHA_LABEL)
     if alpha == np.inf and axis.ticks[-1] == axis.high:
         return axis._replace(names=(*axis.texts()[:-1], "→ ∞"))

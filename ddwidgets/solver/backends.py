@@ -1,53 +1,71 @@
-"""Solve programs with a named backend, and refuse any answer that is not certified."""
+"""Solve programs with a named backend, and say which answers keep the promise."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..model.validation import InputError
 from . import newton
-from .program import STIFF, STIFF_ACCURACY, CertificationError, Indices, Program, Solution, certified
+from .program import ACCURACY, CertificationError, Indices, Mask, Program, Solution, is_within
 
 Backend = Literal["newton", "cvxpy"]
 
+STIFF = 1e13  # weight × multiplier, past which rounding sets the limit
+STIFF_ACCURACY = 1e-6  # the promise there
+INFINITE_WEIGHT = 1e10  # what an equality counts as, in that product
+CONIC_ACCURACY = 1e-4  # the promise of the second backend, which has neither our scaling nor our tolerances
 
-def solve(program: Program, backend: Backend = "newton") -> tuple[Solution, Indices]:
-    """The certified least of each set of rivals, and which rival that is."""
+
+class Solved(NamedTuple):
+    """The least of each set of rivals, which rival that is, and whether its bracket is as narrow as promised."""
+
+    solution: Solution
+    winners: Indices
+    certified: Mask
+
+
+def check_backend(backend: object) -> None:
+    """Refuse an unknown backend."""
     if backend not in ("newton", "cvxpy"):
         raise InputError(f'backend is {backend!r}. Use "newton" or "cvxpy".')
-    solution, rivals = newton.solve(program), program.rivals
-    winners = np.arange(program.size)
+
+
+def solve_each(program: Program, backend: Backend = "newton") -> Solution:
+    """A true bracket for every program, however wide."""
+    check_backend(backend)
+    if backend == "newton":
+        return newton.solve(program)
+    from . import clarabel  # imports CVXPY, which is slow
+
+    return clarabel.solve(program)
+
+
+def solve(program: Program, backend: Backend = "newton") -> Solved:
+    """Solve, and keep the least of each set of rivals."""
+    solution, rivals = solve_each(program, backend), program.rivals
+    places = np.arange(0, program.size, rivals)
     if rivals > 1:
-        winners = winners[::rivals] + solution.upper.reshape(-1, rivals).argmin(1)
+        places = places + solution.upper.reshape(-1, rivals).argmin(1)
         lower = solution.lower.reshape(-1, rivals).min(1)
-        solution = Solution(*(x.take(winners, -1) for x in solution))._replace(lower=lower)
-    closed = certified(solution.lower, solution.upper)
-    if not closed.all():
-        weight = np.where(np.isinf(program.weights), 1e10, program.weights).max((0, 1))
-        stiff = np.broadcast_to(weight, program.size)[winners] * solution.multipliers.sum(0) > STIFF
-        closed |= stiff & (solution.upper <= solution.lower + STIFF_ACCURACY * np.maximum(1, solution.lower))
-        if not closed.all():
-            raise _failure("The bracket did not close", solution, int(np.argmin(closed)))
-    if backend == "cvxpy":
-        for i in range(len(winners)):
-            solution.value[i] = _clarabel(program.take(winners[i : i + 1]), solution, i)
-    return solution, winners % rivals
+        solution = Solution(*(field.take(places, -1) for field in solution))._replace(lower=lower)
+    certified = is_within(solution.lower, solution.upper, ACCURACY if backend == "newton" else CONIC_ACCURACY)
+    if not certified.all():
+        heaviest = np.where(np.isinf(program.weights), INFINITE_WEIGHT, program.weights).max((0, 1))
+        is_stiff = np.broadcast_to(heaviest, program.size)[places] * solution.multipliers.sum(0) > STIFF
+        certified |= is_stiff & is_within(solution.lower, solution.upper, STIFF_ACCURACY)
+    return Solved(solution, places % rivals, certified)
 
 
-def _clarabel(program: Program, certificate: Solution, i: int) -> float:
-    """Clarabel proves nothing about its answer, so it counts only if it lands on the certified bracket."""
-    from . import conic  # imports CVXPY, which is slow
-
-    value, lower, upper = (float(x[i]) for x in certificate[:3])
-    margin = STIFF_ACCURACY * min(max(1, value), 1e300)
-    cause = "Clarabel did not converge"
-    for found in conic.optima(program):
-        if lower - margin <= found <= upper + margin:
-            return min(max(found, lower), upper) if value else 0.0
-        cause = f"Clarabel's answer, {found:.10g}, is inaccurate"
-    raise _failure(f'{cause}; use backend="newton"', certificate, i)
+def solve_certified(program: Program, backend: Backend = "newton") -> Solution:
+    """The same, for a caller that can use only narrow brackets."""
+    solution, _, certified = solve(program, backend)
+    if not certified.all():
+        i = int(certified.argmin())
+        raise open_bracket(float(solution.lower[i]), float(solution.upper[i]), backend)
+    return solution
 
 
-def _failure(cause: str, solution: Solution, i: int) -> CertificationError:
-    lower, upper = float(solution.lower[i]), float(solution.upper[i])
-    return CertificationError(f"{cause}. The value lies in [{lower:.10g}, {upper:.10g}] nats.", lower, upper)
+def open_bracket(lower: float, upper: float, backend: Backend) -> CertificationError:
+    """The error for a bracket that is wider than promised."""
+    cause = "The bracket did not close" if backend == "newton" else 'Clarabel is inaccurate here; use backend="newton"'
+    return CertificationError(f"{cause}. The value lies in [{lower:.10g}, {upper:.10g}].", lower, upper)

@@ -1,84 +1,131 @@
 """Small linear algebra over a batch on the last axis.
 
-With small matrices and many of them, whole-batch array operations beat one BLAS or LAPACK call for each
-matrix. The functions here choose by size, and the rest of the solver does not know.
+With small matrices and many of them, whole-batch array operations beat one BLAS or LAPACK call for each matrix. The
+functions here choose by size, and the rest of the solver does not know. `channels` is always (V, K, M, L, n): one
+set of channels for each candidate, or with V = 1 one for all.
 """
 
 import numpy as np
 
 from ..model.validation import Array
 
-SMALL = 12  # matrices of a higher order are stored one after another, as LAPACK wants them
+LARGEST_BATCHED = 28  # the order of matrix past which LAPACK wins, however many there are
+MANY = 8  # programs for each row of a matrix, from which whole-batch operations win
+MOST_PRODUCTS = 200_000  # in a table of products that still fits the cache
 
 
-def matrices(rows: int, columns: int, size: int) -> Array:
-    """Zeros (rows, columns, n), laid out in memory to suit their order."""
-    return np.zeros((rows, columns, size)) if rows <= SMALL else np.zeros((size, rows, columns)).transpose(1, 2, 0)
+def is_batched(order: int, size: int) -> bool:
+    """Whether whole-batch operations suit `size` matrices of this order."""
+    return order <= LARGEST_BATCHED and size >= MANY * order
+
+
+def matrices(rows: int, columns: int, size: int, *, batched: bool) -> Array:
+    """Zeros (rows, columns, n). Unless `batched`, they lie in memory one matrix after another, as LAPACK wants."""
+    if batched:
+        return np.zeros((rows, columns, size))
+    return np.zeros((size, rows, columns)).transpose(1, 2, 0)
 
 
 def scale_into(target: Array, square: Array, scale: Array) -> None:
-    """Write diag(scale) · square · diag(scale) into `target`."""
-    scale = scale if len(scale) <= SMALL else np.asfortranarray(scale)
+    """Write diag(scale) · square · diag(scale) into `target`. Overwrites `square`."""
+    if not square.flags.c_contiguous:
+        scale = np.asfortranarray(scale)
     square *= scale
     np.multiply(square, scale[:, None], out=target)
 
 
 def forward(channels: Array, inputs: Array) -> Array:
-    """Send (V, M, n) inputs through (K, M, L, n) channels: (V, K, L, n)."""
+    """Send (V, M, n) inputs through the channels: (V, K, L, n)."""
     if channels.shape[-1] == 1:
-        return channels[..., 0].transpose(0, 2, 1) @ inputs[:, None]
-    return np.einsum("kmln,vmn->vkln", channels, inputs)
+        return channels[..., 0].swapaxes(2, 3) @ inputs[:, None]
+    return np.einsum("vkmln,vmn->vkln", channels, inputs)
 
 
 def backward(channels: Array, values: Array) -> Array:
-    """Average (..., K, L, n) values over each input's outputs: (..., K, M, n)."""
+    """Σ_z W_k(z | x) · values(k, z) on each channel, from (..., V, K, L, n) to (..., V, K, M, n)."""
     if channels.shape[-1] == 1:
         return channels[..., 0] @ values
-    return np.einsum("kmln,...kln->...kmn", channels, values)
+    return np.einsum("vkmln,...vkln->...vkmn", channels, values)
 
 
-def sandwich(channels: Array, diagonals: Array) -> Array:
-    """Σ_k W_k diag(d_k) W_kᵀ for (P, K, L, n) diagonals: (P, M, M, n)."""
-    count, symbols, outputs, distinct = channels.shape
-    pairs, size = len(diagonals), diagonals.shape[-1]
-    columns = channels.transpose(3, 1, 0, 2).reshape(distinct, symbols, count * outputs)
-    flat = diagonals.reshape(pairs, count * outputs, size)
-    if distinct == 1 and symbols <= size and symbols**2 * count * outputs <= 200_000:
-        products = (columns[0, :, None] * columns[0]).reshape(symbols**2, -1)
-        if symbols**2 * pairs <= SMALL**2:
-            return (products @ flat).reshape(pairs, symbols, symbols, size)
-        stacked = np.ascontiguousarray(flat.transpose(2, 0, 1)).reshape(size * pairs, -1) @ products.T
-        return stacked.reshape(size, pairs, symbols, symbols).transpose(1, 2, 3, 0)
-    scaled = columns * flat.transpose(0, 2, 1)[:, :, None]
-    return (scaled @ columns.transpose(0, 2, 1)).transpose(0, 2, 3, 1)
+def backward_sum(channels: Array, values: Array) -> Array:
+    """The same, summed over the channels: (..., V, M, n)."""
+    if channels.shape[-1] == 1:
+        *leading, count, outputs, size = values.shape
+        return _side_by_side(channels)[0] @ values.reshape(*leading, count * outputs, size)
+    return np.einsum("vkmln,...vkln->...vmn", channels, values)
 
 
-def gram(vectors: Array) -> Array:
-    """Σ v vᵀ over (B, d, n) vectors: (d, d, n)."""
-    if vectors.shape[1] <= SMALL:
-        return np.einsum("bin,bjn->ijn", vectors, vectors)
-    rows = np.ascontiguousarray(vectors.transpose(2, 0, 1))
-    return (rows.transpose(0, 2, 1) @ rows).transpose(1, 2, 0)
+def _side_by_side(channels: Array) -> Array:
+    """(n, V, M, K·L): the channels as one wide matrix."""
+    sets, count, symbols, outputs, size = channels.shape
+    return channels.transpose(4, 0, 2, 1, 3).reshape(size, sets, symbols, count * outputs)
 
 
-def solve_augmented(system: Array, *, pivot: bool) -> Array:
-    """Solve (d, d + r, n) systems whose last r columns are right-hand sides. Overwrites `system`.
+def sandwich(channels: Array, diagonals: Array, *, batched: bool) -> Array:
+    """Σ_k W_k diag(d_k) W_kᵀ for each pair of candidates, from (V, V, K, L, n) diagonals to (V·M, V·M, n)."""
+    wide = _side_by_side(channels)
+    distinct, sets, symbols, outputs = wide.shape
+    count, size = len(diagonals), diagonals.shape[-1]
+    flat = diagonals.reshape(count, count, outputs, size)
+    if distinct == sets == 1 and symbols <= size and symbols**2 * outputs <= MOST_PRODUCTS:
+        blocks = weighted_gram(wide[0, 0], flat, batched=batched)
+    else:
+        scaled = wide[:, :, None] * flat.transpose(3, 0, 1, 2)[:, :, :, None]
+        blocks = (scaled @ wide[:, None].swapaxes(3, 4)).transpose(1, 2, 3, 4, 0)
+    if count == 1:
+        return blocks[0, 0]
+    whole = matrices(count * symbols, count * symbols, size, batched=batched)
+    whole.reshape(count, symbols, count, symbols, size, copy=False)[:] = blocks.transpose(0, 2, 1, 3, 4)
+    return whole
 
-    Without `pivot` the leading minors must be well away from singular, as in a quasi-definite matrix.
+
+def weighted_gram(matrix: Array, weights: Array, *, batched: bool) -> Array:
+    """A · diag(w) · Aᵀ for one (d, c) matrix and (..., c, n) weights, as one large product: (..., d, d, n)."""
+    order, (*leading, columns, size) = len(matrix), weights.shape
+    products = (matrix[:, None] * matrix).reshape(order**2, columns)
+    if batched:
+        return (products @ weights).reshape(*leading, order, order, size)
+    rows = np.ascontiguousarray(np.moveaxis(weights, -1, 0)).reshape(-1, columns)
+    return np.moveaxis((rows @ products.T).reshape(size, *leading, order, order), 0, -1)
+
+
+def add_gram(square: Array, vectors: Array, *, batched: bool) -> None:
+    """Add Σ v vᵀ over (B, d, n) vectors to (d, d, n) matrices; if `batched`, only to their upper triangles."""
+    if batched:
+        for i, row in enumerate(square):
+            row[i:] += np.einsum("bn,bjn->jn", vectors[:, i], vectors[:, i:])
+    else:
+        rows = np.ascontiguousarray(vectors.transpose(2, 0, 1))
+        square += (rows.transpose(0, 2, 1) @ rows).transpose(1, 2, 0)
+
+
+def solve_symmetric(system: Array) -> Array:
+    """Solve symmetric (d, d + r, n) systems whose last r columns are right-hand sides, by LDLᵀ over the whole batch.
+
+    There is no pivoting, so the matrices must be quasi-definite. Reads and overwrites the upper triangle.
     """
     order, _, size = system.shape
-    if pivot or order > SMALL or size < 12 * order:
-        stack = system.transpose(2, 0, 1)
-        try:
-            return np.linalg.solve(stack[..., :order], stack[..., order:]).transpose(1, 2, 0)
-        except np.linalg.LinAlgError:  # one exactly singular system must not stop the others
-            stack[np.linalg.slogdet(stack[..., :order]).sign == 0] = np.nan
-            return np.linalg.solve(stack[..., :order], stack[..., order:]).transpose(1, 2, 0)
-    for i in range(order):
-        row = system[i, i + 1 :]
-        row /= system[i, i]
-        system[i + 1 :, i + 1 :] -= system[i + 1 :, i, None] * row
+    inverse_pivots = np.empty((order, size))
+    for i in range(order):  # row i becomes row i of D·Lᵀ
+        if i:
+            system[i, i:] -= np.einsum("kn,kjn->jn", system[:i, i] * inverse_pivots[:i], system[:i, i:])
+        np.reciprocal(system[i, i], out=inverse_pivots[i])
     answer = system[:, order:]
-    for i in range(order - 1, 0, -1):
-        answer[:i] -= system[:i, i, None] * answer[i]
+    for i in reversed(range(order)):  # back substitution
+        answer[i] -= np.einsum("kn,kjn->jn", system[i, i + 1 : order], answer[i + 1 :])
+        answer[i] *= inverse_pivots[i]
     return answer
+
+
+def solve_pivoted(system: Array) -> Array:
+    """The same for any matrices, with one LAPACK call each."""
+    return _solve_each(system.transpose(2, 0, 1), len(system)).transpose(1, 2, 0)
+
+
+def _solve_each(stack: Array, order: int) -> Array:
+    try:
+        return np.linalg.solve(stack[..., :order], stack[..., order:])
+    except np.linalg.LinAlgError:  # one exactly singular system must not stop the others
+        stack[np.linalg.slogdet(stack[..., :order]).sign == 0] = np.nan
+        return np.linalg.solve(stack[..., :order], stack[..., order:])

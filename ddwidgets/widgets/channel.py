@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import ipywidgets as w
 import numpy as np
 
-from ..model import channels
+from ..model import channels, limits
 from ..model import validation as check
 from ..model.alignment import labels_along
 from ..model.editing import merge_last, unused_name
@@ -25,9 +25,6 @@ from .control import Edit
 from .inputs import Menu, Scale, button
 from .live import NO_MARGIN, LivePlot
 from .shares import gave_way, typed_run
-
-MAX_INPUTS = 64
-MAX_OUTPUTS = 65
 
 
 class Textbook(NamedTuple):
@@ -105,8 +102,8 @@ class ChannelEditor(Component):
         has_own_outputs = all(len(part) == len(own.names) and own.knows(part) for part in columns)
         value, names, outputs = read_matrix(value, "value", names, own if has_own_outputs else None)
         checked = check.probabilities(value, "value", 2, batched=False)
-        check.at_most(checked.shape[0], MAX_INPUTS, "value", "inputs")
-        check.at_most(checked.shape[1], MAX_OUTPUTS, "value", "outputs")
+        check.at_most(checked.shape[0], limits.EDITOR_INPUTS, "value", "inputs")
+        check.at_most(checked.shape[1], limits.EDITOR_OUTPUTS, "value", "outputs")
         fitting = outputs and len(outputs.names) == checked.shape[1]
         traits = {
             "value": checked,
@@ -194,7 +191,7 @@ class ChannelEditor(Component):
         self.presets.show(["Preset…", *PRESETS], ["", *PRESETS].index(name))
         self.parameter.show(PRESETS[name].parameter if name else "", parameter)
         reveal(self.parameter, name and PRESETS[name].parameter)
-        self.more.disabled, self.fewer.disabled = len(self.outputs) == MAX_OUTPUTS, len(self.outputs) == 1
+        self.more.disabled, self.fewer.disabled = len(self.outputs) == limits.EDITOR_OUTPUTS, len(self.outputs) == 1
 
     def _choose_preset(self, index: int) -> None:
         if index:

@@ -6,6 +6,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from ..model import limits
 from ..model.names import Lookup
 from ..model.rebalancing import nearest_allowed, rebalance
 from ..model.validation import Array
@@ -16,7 +17,6 @@ from .component import Proposed
 from .control import Edit
 from .shares import ShareEditor
 
-MAX_BARS = 64
 NAME_ROW = 26  # pixels of `height` that the symbols' names take
 
 
@@ -39,7 +39,7 @@ class DistributionSlider(ShareEditor):
     """
 
     MODULE = "bars"
-    MOST = MAX_BARS
+    MOST = limits.BARS
 
     locked = Proposed(help="The positions of the bars that stay still while others move.")
 

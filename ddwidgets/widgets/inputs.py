@@ -6,13 +6,12 @@ from typing import Any
 
 import ipywidgets as w
 
+from ..model import limits
 from ..model.locking import EDITING
 from ..model.parsing import parse_number
 from ..model.validation import InputError
 from .base import Message
 from .control import Control, Edit
-
-MAX_UPLOAD = 100_000_000  # bytes
 
 
 def button(text: str, tooltip: str, action: Callable[[], Any]) -> w.Button:
@@ -123,15 +122,15 @@ class Upload(Control):
         super().__init__("upload", message, self._edit)
         self._use = use
         self._received = bytearray()
-        self.show(label=label, accept=accept, limit=MAX_UPLOAD)
+        self.show(label=label, accept=accept, limit=limits.UPLOAD)
 
     def _edit(self, edit: Edit) -> None:
         name = edit["name"]
         if edit["kind"] == "unreadable":
             raise InputError(f"The browser could not read {name}. Close it in other programs, and choose it again.")
-        if edit["size"] > MAX_UPLOAD:
+        if edit["size"] > limits.UPLOAD:
             megabytes = math.ceil(edit["size"] / 1e6)
-            raise InputError(f"{name} has {megabytes:,} MB, and the limit is {MAX_UPLOAD // 10**6} MB. Split it.")
+            raise InputError(f"{name} has {megabytes:,} MB, and the limit is {limits.UPLOAD // 10**6} MB. Split it.")
         if edit["start"] == 0:
             self._received.clear()
         if edit["start"] != len(self._received):

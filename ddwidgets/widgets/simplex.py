@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
+from ..model import limits
 from ..model.names import CHANNELS
 from ..model.validation import Array, InputError
 from ..panels import maps, survey
@@ -18,7 +19,6 @@ from .landscape import Landscape
 from .live import NO_MARGIN, LivePlot
 from .shares import ShareEditor
 
-MAX_SHARES = 32
 STEPS = {"triangle": 24, "segment": 96}  # intervals along a side of the map
 PLACES = ("Left corner", "Right corner", "Top corner")
 
@@ -44,7 +44,7 @@ class ProportionSimplex(Landscape, ShareEditor):
     """
 
     KIND = CHANNELS
-    MOST = MAX_SHARES
+    MOST = limits.SHARES
 
     corners = Proposed(help="The positions of the shares at the left, right and top corners.")
     function = Proposed(help="Maps an array of values, one in each row, to the heights to paint. None: no map.")

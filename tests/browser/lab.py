@@ -58,7 +58,7 @@ class Server:
     def configure(self, plugin, values):
         path = self.home / "settings" / f"{plugin}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(values))
+        path.write_text(json.dumps(values), encoding="utf-8")
 
     def api(self, path, method="GET"):
         request = urllib.request.Request(f"{self.url}/{path}?token={self.token}", method=method)
@@ -77,7 +77,7 @@ class Server:
             "IPYTHONDIR": str(self.home / "ipython"),
         }
         command = command or ("jupyterlab", "--allow-root", "--LabApp.extension_manager=readonly")
-        with open(self.home / "log", "w") as log:
+        with open(self.home / "log", "w", encoding="utf-8") as log:
             process = subprocess.Popen(
                 [sys.executable, "-m", *command, "--no-browser", f"--port={self.port}"],
                 cwd=self.root, env=environment, stdout=log, stderr=log, stdin=subprocess.DEVNULL,
@@ -94,7 +94,7 @@ class Server:
         self.process.wait(30)
 
     def _listening(self, process):
-        assert process.poll() is None, (self.home / "log").read_text()
+        assert process.poll() is None, (self.home / "log").read_text(encoding="utf-8")
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 

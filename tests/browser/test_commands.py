@@ -12,7 +12,7 @@ def test_lab_copies_without_overwriting_and_opens_the_index(chromium, tmp_path):
     server = Server(tmp_path)
     mine = server.root / "work" / "tutorials" / "1-types.ipynb"
     mine.parent.mkdir(parents=True)
-    mine.write_text("my edits")
+    mine.write_text("my edits", encoding="utf-8")
     with server.running("ddwidgets", "lab", "work"), chromium.new_page() as page:
         page.goto(f"{server.url}/?token={server.token}")
         page.get_by_role("link", name="quick start").click(timeout=60_000)
@@ -23,13 +23,13 @@ def test_lab_copies_without_overwriting_and_opens_the_index(chromium, tmp_path):
         page.locator('.lm-Menu [data-command="runmenu:run-all"]').click()
         page.locator(".dd-explorer").nth(2).wait_for(timeout=90_000)
         pull_first_bar(page)
-    assert mine.read_text() == "my edits"
-    assert not any("SOLUTION" in path.read_text() for path in server.root.rglob("*.ipynb"))
+    assert mine.read_text(encoding="utf-8") == "my edits"
+    assert not any("SOLUTION" in path.read_text(encoding="utf-8") for path in server.root.rglob("*.ipynb"))
 
 
 def test_course_copies_the_sources(tmp_path):
     subprocess.run([sys.executable, "-m", "ddwidgets", "course", tmp_path], check=True)
-    assert "BEGIN SOLUTION" in (tmp_path / "source/1-tilting/tilting.ipynb").read_text()
+    assert "BEGIN SOLUTION" in (tmp_path / "source/1-tilting/tilting.ipynb").read_text(encoding="utf-8")
 
 
 def test_app_shows_no_code_and_stops_the_kernel_of_a_page_that_is_reloaded(chromium, tmp_path):
@@ -41,4 +41,4 @@ def test_app_shows_no_code_and_stops_the_kernel_of_a_page_that_is_reloaded(chrom
         page.reload()
         pull_first_bar(page)
         until(lambda: not first.is_running())
-        assert "0.0.0.0" not in (tmp_path / "log").read_text()
+        assert "0.0.0.0" not in (tmp_path / "log").read_text(encoding="utf-8")

@@ -1,0 +1,125 @@
+"""Which change would help most, and how far a distribution can be misjudged.
+
+The derivatives choose each change. Its effect is then solved for, so that no number here is a linear guess.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..exponents.quantities import QUANTITIES
+from ..exponents.sensitivities import Sensitivities, sensitivities
+from ..model import limits
+from ..model.problem import Problem
+from ..model.validation import Array
+from .curves import cached, curve, exponent_axis, level
+from .palette import hypothesis
+from .panel import Panel
+from .plot import Axis, Layer, Line, Plot, Text, boxes, joined, linear_axis, number
+from .scene import Scene
+
+STEP = 0.1  # the share of α, of λ or of a row that a change moves
+MOST_MISJUDGED = 0.2  # in total variation
+DISTANCES = np.linspace(0, MOST_MISJUDGED, 21)
+LONGEST_NAME = 14  # characters of a user's name that fit beside a bar
+
+_slopes = cached()(sensitivities)
+
+
+def sensitivity_panel(quantity: str, name: str) -> Panel:
+    """The panel of a quantity, whose `name` is for its titles."""
+
+    def draw(scene: Scene, part: str) -> Plot:
+        return (best_changes if part == "changes" else misjudged)(scene, quantity, name)
+
+    return Panel(
+        "What matters",
+        draw,
+        parts=lambda settings: ("changes", "misjudged"),
+        depends=lambda scene, part: (scene.problem, scene.unit),
+    )
+
+
+def best_changes(scene: Scene, quantity: str, name: str) -> Plot:
+    """What the exponent gains from the best small change of each kind."""
+    slopes = _slopes(scene.problem, quantity)
+    changes = _changes(slopes, uses_lam=quantity != "bayes_exponent")
+    values = np.array([_least(quantity, scene.problem, **change) for change in changes.values()])
+    differs = (values != slopes.value) & np.isfinite(slopes.value)
+    gains = np.subtract(values, slopes.value, where=differs, out=np.zeros(len(values))) * scene.unit.per_nat
+    gains[np.abs(gains) < 2 * (slopes.upper - slopes.lower if differs.any() else 0)] = 0
+
+    order = np.argsort(gains, kind="stable")
+    texts, gains, rows = [list(changes)[i] for i in order], gains[order], np.arange(len(order))
+    x = linear_axis(gains, f"gain in {name} ({scene.unit.name})")
+    x = scene.held.x if scene.held and x.high <= scene.held.x.high else x
+    amounts = [f"{text}: {'+' * (gain > 0)}{number(gain, 2)}" for text, gain in zip(texts, gains.tolist(), strict=True)]
+    layers: dict[str, Layer] = {
+        "bars": Line(*joined(*boxes(0, gains.clip(0, x.high), rows + 0.08, rows + 0.92)), "accent", 0, fill=0.3),
+        "names": Text(np.zeros(len(rows)), rows + 0.5, amounts, align="start", dx=6),
+    }
+    table = {"change": texts[::-1], f"gain ({scene.unit.name})": gains[::-1]}
+    return Plot("Which change helps most", x, Axis(0, len(rows)), layers, table)
+
+
+def _changes(slopes: Sensitivities, uses_lam: bool) -> dict[str, dict[str, ArrayLike]]:
+    """Each change in words, and as fields of the problem."""
+    problem, percent = slopes.problem, f"{STEP:.0%}"
+    channels, symbols = ([text[:LONGEST_NAME] for text in texts] for texts in (problem.channel_names, problem.symbols))
+    changes: dict[str, dict[str, ArrayLike]] = {}
+    if problem.alpha * (1 + STEP) <= limits.ALPHA:
+        changes[f"{percent} more training data"] = {"alpha": problem.alpha * (1 + STEP)}
+    if uses_lam:
+        changes[f"λ {percent} lower"] = {"lam": problem.lam * (1 - STEP)}
+    for field, samples in (("a", "tests"), ("b", "training")) if len(channels) > 1 else ():
+        k = int(getattr(slopes, field).argmax())
+        changes[f"{percent} of {samples} moved to {channels[k]}"] = {field: _towards(getattr(problem, field), k)}
+
+    k = int(np.argmax([matrix.max() for matrix in slopes.channels]))
+    x, z = np.unravel_index(slopes.channels[k].argmax(), slopes.channels[k].shape)
+    matrices = [matrix.copy() for matrix in problem.channels]
+    matrices[k][x] = _towards(matrices[k][x], int(z))
+    output = problem.names.outputs[k][z][:LONGEST_NAME]
+    changes[f"{channels[k]} sends {percent} of {symbols[x]} to {output}"] = {"channels": matrices}
+    return changes
+
+
+def _towards(row: Array, entry: int) -> Array:
+    return (1 - STEP) * row + STEP * np.eye(len(row))[entry]
+
+
+def misjudged(scene: Scene, quantity: str, name: str) -> Plot:
+    """The exponent as one distribution at a time moves in the direction that costs most at first."""
+    problem, unit = scene.problem, scene.unit
+    slopes = _slopes(problem, quantity)
+    tables = np.tile(problem.distributions, (len(problem.hypotheses), len(DISTANCES), 1, 1))
+    for j, row in enumerate(problem.distributions):
+        tables[j, :, j] = _steepest_descent(row, slopes.distributions[j])
+    values = _least(quantity, problem, distributions=tables) * unit.per_nat
+    half = slopes.value * unit.per_nat / 2
+
+    x = Axis(0, MOST_MISJUDGED, "probability misplaced", (0, 0.05, 0.1, 0.15, 0.2))
+    y = exponent_axis(scene, values[:, 0], 2 * half)
+    layers: dict[str, Layer] = {"half": level(half, x, f"half of {name}")}
+    for j, label in enumerate(problem.hypotheses):
+        layers |= curve(f"H{j + 1}", DISTANCES, values[j], y, colour=hypothesis(j), label=label)
+    table = {"misplaced": DISTANCES} | {
+        f"{label} ({unit.name})": values[j] for j, label in enumerate(problem.hypotheses)
+    }
+    return Plot("If a distribution is misjudged", x, y, layers, table)
+
+
+def _steepest_descent(row: Array, slopes: Array) -> Array:
+    """(distances, M): probability moves to the symbol of the lowest slope, from the highest ones first."""
+    *givers, taker = np.argsort(-slopes, kind="stable")
+    held = row[givers]
+    given = np.clip(DISTANCES[:, None] - (np.cumsum(held) - held), 0, held)
+    moved = np.tile(row, (len(DISTANCES), 1))
+    moved[:, givers] -= given
+    moved[:, taker] += given.sum(1)
+    return moved
+
+
+def _least(quantity: str, problem: Problem, **fields: ArrayLike) -> Array:
+    """A quantity's values, or for rejection the smallest exponent's."""
+    values = QUANTITIES[quantity].compute(problem, **fields).value
+    return values.min(-1) if quantity == "rejection_exponents" else values
