@@ -22,7 +22,7 @@ from ..solver.reduction import Reduced, structures
 from ..solver.starts import EXACT_SHARE
 from .choices import Choices, tidy
 
-MOST_NODES = 1500  # random problems need under a hundred
+MOST_NODES = 1500  # ends a search that cannot close
 LARGEST_NODE = 1 - 1e-9  # nearer to 1, the constraint's multiplier is lost in rounding
 CLOSEST_NODES = 1e-7  # relatively; nearer ones give the same bound
 # A round of small programs costs little more than one does, so it may as well have many nodes. This many, divided

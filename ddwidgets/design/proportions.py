@@ -28,7 +28,7 @@ LARGE = 20
 BOUND_SHARE = 0.3  # of the tolerance, for the search's bound; the rest is for solving and tidying its design
 TIE_SHARE = 0.1  # of the tolerance, within which a simpler design wins
 
-# The search for a rejection design. More of each found nothing better on random problems.
+# The search for a rejection design. These keep it to about a second on a small problem.
 RANDOM_STARTS = 120
 CLIMBS = 4
 SHAKE_SIZES = np.geomspace(0.5, 0.003, 12)

@@ -13,9 +13,9 @@ from . import rules
 from .experiment import Errors, Experiment, Probability
 from .statistics import misfit, shares
 
-MOST_COMBINATIONS = 30_000_000
+MOST_COMBINATIONS = 30_000_000  # a few seconds of work
 MOST_NUMBERS = 6_000_000  # in the list of pooled types, each of which needs a fit
-BLOCK = 500_000
+BLOCK = 500_000  # combinations at a time, which keeps memory flat
 
 
 def exact_errors(problem: Problem, n: int, *, rule: str | None = None, guarantee: bool = False) -> Errors:
@@ -97,46 +97,53 @@ def _enumerate(experiment: Experiment) -> Array:
     """(m, m + 1): the log-probability of each decision, with rejection last, under each hypothesis."""
     channels, sizes, m = experiment.channels, experiment.sizes, len(experiment.problem.distributions)
     test = _Types(channels, sizes[0])
-    under = np.array([test.log_probability(experiment.truth(j)[0]) for j in range(m)])
+    log_test_chances = np.array([test.log_probability(experiment.truth(j)[0]) for j in range(m)])
     if len(sizes) == 1:
         chosen = rules.apply(experiment.rule, experiment.statistics(test.counts[:, None]), experiment.threshold)
         given = np.where(chosen[:, None] == [*range(m), rules.REJECT], 0, -np.inf)
-        return logsumexp(under[:, :, None] + given, 1)
+        return logsumexp(log_test_chances[:, :, None] + given, 1)
 
     training, pooled = _Types(channels, sizes[1]), _Types(channels, sizes[0] + sizes[1])
     chances = [training.log_probability(outputs) for outputs in experiment.truth(0)[1:]]
-    own = misfit(channels, training.counts)
-    best = pooled.likelihood() - misfit(channels, pooled.counts)
+    misfits = misfit(channels, training.counts)
+    pooled_fit = pooled.likelihood() - misfit(channels, pooled.counts)
+    place = _pooled_places(test, training, pooled)
+    test_part, training_part = test.likelihood(), training.likelihood()
+    binary = experiment.rule == "gutman"
+    stride = max(1, BLOCK // len(misfits) ** (1 if binary else m))
+    blocks = []
+    for start in range(0, len(test_part), stride):
+        rows = slice(start, start + stride)
+        # The joint fit's cost: the likelihood at each table's own types, less that at the best shared candidate.
+        joint = test_part[rows, None] + training_part - pooled_fit[place[rows]]
+        blocks.append((_binary if binary else _several)(experiment, joint, misfits, chances))
+    return logsumexp(log_test_chances[:, :, None] + np.concatenate(blocks), 1)
+
+
+def _pooled_places(test: _Types, training: _Types, pooled: _Types) -> np.ndarray:
+    """For each test table and each training table, where their sum is among the pooled ones."""
     place = np.zeros((1, 1), np.int32)
     for one, other, both in zip(test.each, training.each, pooled.each, strict=True):
         place = place[:, None, :, None] * len(both) + _rank(one, other)[:, None]
         place = place.reshape(place.shape[0] * place.shape[1], -1)
-    test_part, training_part = test.likelihood(), training.likelihood()
-    binary = experiment.rule == "gutman"
-    stride = max(1, BLOCK // len(own) ** (1 if binary else m))
-    blocks = []
-    for start in range(0, len(test_part), stride):
-        rows = slice(start, start + stride)
-        joint = test_part[rows, None] + training_part - best[place[rows]]
-        blocks.append((_binary if binary else _several)(experiment, joint, own, chances))
-    return logsumexp(under[:, :, None] + np.concatenate(blocks), 1)
+    return place
 
 
-def _binary(experiment: Experiment, joint: Array, own: Array, chances: list[Array]) -> Array:
+def _binary(experiment: Experiment, joint: Array, misfits: Array, chances: list[Array]) -> Array:
     """Each decision's log-probability given the test type. H2's training enters only through its misfit."""
-    order = np.argsort(own)
+    order = np.argsort(misfits)
     below = np.append(-np.inf, np.logaddexp.accumulate(chances[1][order]))
     above = np.append(np.logaddexp.accumulate(chances[1][order][::-1])[::-1], -np.inf)
-    cut = np.searchsorted(own[order], experiment.threshold + rules.TIE - joint, side="right")
+    cut = np.searchsorted(misfits[order], experiment.threshold + rules.TIE - joint, side="right")
     sides = [logsumexp(chances[0] + side[cut], 1) for side in (below, above)]
     return np.column_stack([*sides, np.full(len(joint), -np.inf)])
 
 
-def _several(experiment: Experiment, joint: Array, own: Array, chances: list[Array]) -> Array:
+def _several(experiment: Experiment, joint: Array, misfits: Array, chances: list[Array]) -> Array:
     """The same for a rule that reads every statistic, with one axis for each class's training type."""
     m = len(chances)
-    spread, weights = reduce(np.add.outer, [own] * m), reduce(np.add.outer, chances).ravel()
-    shapes = len(own) ** np.eye(m, dtype=int)
-    values = np.stack([(joint - own).reshape(len(joint), *shape) + spread for shape in shapes], -1)
+    spread, weights = reduce(np.add.outer, [misfits] * m), reduce(np.add.outer, chances).ravel()
+    shapes = len(misfits) ** np.eye(m, dtype=int)
+    values = np.stack([(joint - misfits).reshape(len(joint), *shape) + spread for shape in shapes], -1)
     chosen = rules.apply(experiment.rule, values, experiment.threshold).reshape(len(joint), -1)
     return np.column_stack([logsumexp(np.where(chosen == d, weights, -np.inf), 1) for d in (*range(m), rules.REJECT)])

@@ -19,6 +19,13 @@ from .experiment import Errors, Experiment
 from .proposals import unfit
 from .sampling import Event, sampled_errors
 
+LOG_MARGINS = (0.1, 0.25, 0.6, 2)  # how far below the target to aim in turn, so that the interval's upper end passes
+CHEAP = 0.02  # of the limit on enumeration: up to here, exact errors cost less than sampled ones
+SAMPLES = 40_000  # for each error at each n, which usually gives ±10%
+THRESHOLD_DRAWS = (3000, 15_000)  # a rough round to aim the proposals, then a fine one
+RAYS = 200
+GROWTH = 1.5  # of n, until it is enough; sampling far past the answer is wasted
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SampleSize(Numeric):
@@ -66,10 +73,10 @@ def sensors_needed(problem: Problem, type_one: float, type_two: float, *, seed: 
 
     @cache
     def attempt(n: int) -> tuple[bool, float, Errors]:
-        for margin in (0.1, 0.25, 0.6, 2):  # aim a little low, so that the interval's upper end passes too
+        for margin in LOG_MARGINS:
             tuned = problem.replace(lam=_threshold(problem, n, targets[0] - margin, seed) / n)
-            cheap = effort(Experiment.of(tuned, n)) < 0.02
-            errors = exact_errors(tuned, n) if cheap else sampled_errors(tuned, n, samples=40_000, seed=seed)
+            cheap = effort(Experiment.of(tuned, n)) < CHEAP
+            errors = exact_errors(tuned, n) if cheap else sampled_errors(tuned, n, samples=SAMPLES, seed=seed)
             if errors.type_one.log_upper <= targets[0]:
                 break
         return bool(np.all(errors.error.log_upper <= targets)), tuned.lam, errors
@@ -82,10 +89,10 @@ def _threshold(problem: Problem, n: int, log_level: float, seed: int) -> float:
     """The whole-sample threshold that H1's statistic passes with about a given probability."""
     experiment, rng = Experiment.of(problem, n), np.random.default_rng([seed, n])
     threshold = 1 - log_level
-    for size in (3000, 15_000):
-        _, values, weigh, draws = Event(
-            experiment, 0, np.isfinite, unfit(experiment, 0, threshold, rng, 200), 0
-        ).sample(rng, size)
+    for size in THRESHOLD_DRAWS:
+        proposals = unfit(experiment, 0, threshold, rng, RAYS)
+        event = Event(experiment, j=0, hit=np.isfinite, proposals=proposals, ceiling=0)
+        _, values, weigh, draws = event.sample(rng, size)
         order = np.argsort(-values[:, 0])
         passed = np.searchsorted(np.logaddexp.accumulate(weigh(order)) - math.log(draws), log_level)
         threshold = float(values[order[min(int(passed), len(order) - 1)], 0])
@@ -93,7 +100,7 @@ def _threshold(problem: Problem, n: int, log_level: float, seed: int) -> float:
 
 
 def _least(enough: Callable[[int], bool], guess: int) -> int:
-    """An n that is enough while n − 1 (for large n, 0.99 n) is not, by doubling and bisection."""
+    """An n that is enough while n − 1 (for large n, 0.99 n) is not, by growth and bisection."""
     low, high = 0, guess
     while not enough(high):
         if high >= limits.TEST_SIZE:
@@ -101,7 +108,7 @@ def _least(enough: Callable[[int], bool], guess: int) -> int:
                 f"No n up to {limits.TEST_SIZE:,} meets the targets: on these channels the hypotheses are too alike. "
                 "Raise alpha, change a and b, or relax a target."
             )
-        low, high = high, min(limits.TEST_SIZE, math.ceil(1.5 * high))
+        low, high = high, min(limits.TEST_SIZE, math.ceil(GROWTH * high))
     while high - low > max(1, high // 100):
         middle = max((low + high) // 2, (2 * high) // 3 if low == 0 else 0)
         low, high = (low, middle) if enough(middle) else (middle, high)

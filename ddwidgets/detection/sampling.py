@@ -18,11 +18,17 @@ from ..model.validation import Array, InputError
 from ..solver import newton
 from . import rules
 from .experiment import Errors, Experiment, Probability
-from .proposals import Proposal, Tilted, learned, log_sum, unfit
+from .proposals import LOG_ZERO, Proposal, Tilted, learned, log_sum, unfit
 
-BATCH = 5000
+BATCH = 5000  # draws at a time: enough to hide the overhead of a fit, and few enough to stop soon
 PILOTS = 10  # rounds that tune the proposals, and that the estimate does not use
 FEW = 15  # with fewer effective hits than this, the sample says nothing reliable about its own spread
+TRUTH_SHARE, GIVEN_SHARE, LEARNED_SHARE = 0.1, 0.3, 0.6  # of the draws; the first bounds every weight by its inverse
+WELL_TUNED = 1 / 20  # the share of the draws that must count, for tuning to stop
+HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
+NORMAL_QUANTILE, HEAVY_QUANTILE = 1.96, 2.7  # for 95%; the second allows for that low variance
+MOST_RAYS = 800
+NEGLIGIBLE = 20  # nats; a pair that is less likely by this much adds under a billionth
 
 
 @dataclass
@@ -45,12 +51,11 @@ class Event:
         """
         truth = Tilted(self.experiment.sizes, self.experiment.truth(self.j))
         laws = [truth, *self.proposals, *self.learned]
-        parts = np.array(
-            [0.1] + [share / len(group) for share, group in ((0.3, self.proposals), (0.6, self.learned)) for _ in group]
-        )
+        groups = ((TRUTH_SHARE, [truth]), (GIVEN_SHARE, self.proposals), (LEARNED_SHARE, self.learned))
+        parts = np.array([share / len(group) for share, group in groups for _ in group])
         numbers = np.ceil(size * parts / parts.sum())
         counts = np.concatenate([law.draw(rng, int(number)) for law, number in zip(laws, numbers, strict=True)])
-        counts = counts[(counts >= 0).all((1, 2, 3)) & (truth.log_mass(counts) > -1e100)]
+        counts = counts[(counts >= 0).all((1, 2, 3)) & (truth.log_mass(counts) > LOG_ZERO / 2)]
 
         def weigh(which: np.ndarray) -> Array:
             masses = np.array([law.log_mass(counts[which]) for law in laws])
@@ -68,13 +73,14 @@ class Event:
     def extend(self, rng: np.random.Generator, size: int) -> None:
         """Add draws to the estimate."""
         _, _, weights, draws = self._hits(rng, size)
-        self.sums, self.draws = np.logaddexp(self.sums, log_sum(np.outer(weights, [1, 2]))), self.draws + draws
+        self.sums = np.logaddexp(self.sums, log_sum(np.outer(weights, [1, 2])))
+        self.draws += draws
 
     def tune(self, rng: np.random.Generator, size: int, rounds: int) -> None:
-        """Fit proposals to the hits of pilot runs, until one draw in twenty counts."""
+        """Fit proposals to the hits of pilot runs, until enough of the draws count."""
         for _ in range(rounds if self.ceiling > -np.inf else 0):
             counts, chosen, weights, draws = self._hits(rng, size)
-            if len(weights) and 2 * log_sum(weights) - log_sum(2 * weights) > math.log(draws / 20):
+            if len(weights) and 2 * log_sum(weights) - log_sum(2 * weights) > math.log(WELL_TUNED * draws):
                 return
             kinds = (chosen == decision for decision in np.unique(chosen))
             fitted = (learned(self.experiment, self.j, counts[kind], weights[kind], rng) for kind in kinds)
@@ -88,8 +94,7 @@ class Event:
         effective = math.exp(2 * self.sums[0] - self.sums[1]) if self.sums[0] > -np.inf else 0
         if effective < FEW:
             return np.inf
-        # Where few draws count the weights have a heavy tail, and their sample variance runs low.
-        quantile = 1.96 if effective > 0.03 * self.draws else 2.7
+        quantile = NORMAL_QUANTILE if effective > HEAVY_TAILED * self.draws else HEAVY_QUANTILE
         return quantile * math.sqrt(max(0, 1 / effective - 1 / self.draws)) + 2 / effective
 
     def estimate(self) -> tuple[float, float, float]:
@@ -129,10 +134,9 @@ def sampled_errors(
     if not 0 <= check.scalar(check.numbers(precision, "precision"), "precision") < 1:
         raise InputError(f"precision is {precision}. Use a share below 1, such as 0.1.")
     rng = np.random.default_rng(check.whole_number(seed, "seed", 0, 2**63))
-    wanted, size = (
-        events(experiment, rng, min(800, samples // 50)),
-        min(BATCH, math.ceil(samples / 3) if samples > 2000 else samples),
-    )
+    # A small budget, as in an explorer, buys fewer rays and pilots, and is spent in three batches or in one.
+    wanted = events(experiment, rng, rays=min(MOST_RAYS, samples // 50))
+    size = min(BATCH, math.ceil(samples / 3) if samples > 2000 else samples)
     with tqdm(unit=" samples", unit_scale=True, delay=2, disable=not progress, leave=False, file=sys.stdout) as bar:
         try:
             for event in wanted:
@@ -179,7 +183,7 @@ def events(experiment: Experiment, rng: np.random.Generator, rays: int) -> list[
             own = j * len(pairs) + np.arange(len(pairs))
             ceiling = min(0, types - n * found.lower[own].min())
             for i, (one, other) in zip(own, pairs, strict=True):
-                if n * found.value[i] < n * found.value[own].min() + 20:  # the others add under a billionth
+                if n * found.value[i] < n * found.value[own].min() + NEGLIGIBLE:
                     proposals.append(tilted(j, dict(zip((0, 1 + one, 1 + other), found.types[..., i], strict=True))))
         wanted.append(Event(experiment, j, lambda d: d == rules.REJECT, proposals, ceiling))
     return wanted

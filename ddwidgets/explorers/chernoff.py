@@ -3,13 +3,12 @@
 from ..exponents.binary import bayes_exponent
 from ..exponents.results import Exponent
 from ..frame.explorer import Explorer
-from ..frame.parts import NETWORK
+from ..frame.parts import NETWORK, sensitivity_panel
 from ..frame.proportions import proportions_panel
 from ..panels import chernoff
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
-from ..panels.sensitivity import sensitivity_panel
 from .exponent import BINARY_PRESETS
 
 

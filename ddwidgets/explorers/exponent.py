@@ -3,14 +3,13 @@
 from ..exponents.binary import f_alpha
 from ..exponents.results import Exponent
 from ..frame.explorer import Explorer
-from ..frame.parts import NETWORK
+from ..frame.parts import NETWORK, sensitivity_panel
 from ..frame.proportions import proportions_panel
 from ..model.presets import menu
 from ..panels import exponent, types
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
-from ..panels.sensitivity import sensitivity_panel
 
 BINARY_PRESETS = menu(
     "three sensors",

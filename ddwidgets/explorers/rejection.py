@@ -8,7 +8,7 @@ import ipywidgets as w
 from ..exponents.rejection import rejection_exponents
 from ..exponents.results import Rejection
 from ..frame.explorer import Explorer
-from ..frame.parts import NETWORK
+from ..frame.parts import NETWORK, sensitivity_panel
 from ..frame.proportions import ProportionsView, proportions_panel
 from ..frame.settings import Setting
 from ..model import limits
@@ -20,7 +20,6 @@ from ..panels import rejection
 from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Scene, Settings
-from ..panels.sensitivity import sensitivity_panel
 from ..widgets.base import reveal, row
 
 

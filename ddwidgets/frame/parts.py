@@ -1,11 +1,12 @@
 """The pieces of an explorer's screen. Each edits the state and follows it, and knows of no other."""
 
 from collections.abc import Callable, Hashable, Iterable
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
 
-from ..panels import network
+from ..panels import network, sensitivity
 from ..panels.panel import Panel
 from ..panels.plot import Plot
 from ..panels.scene import Scene
@@ -63,6 +64,25 @@ class View(Part):
         self.canvas.show(plot)
 
 
+class PairView(View):
+    """Two plots side by side, or one above the other where there is no room."""
+
+    def __init__(self, state: State, message: Message, height: int, parts: tuple[str, ...]) -> None:
+        self._parts = parts
+        super().__init__(state, message, height)
+
+    def build(self) -> Iterable[w.Widget]:
+        self.canvases = {part: LivePlot(self.height) for part in self._parts}
+        return [w.HBox(list(self.canvases.values()), _dom_classes=["dd-pair"])]
+
+    def follow(self, scene: Scene) -> None:
+        for canvas in self.canvases.values():
+            canvas.enlarge(scene.settings.lecture)
+
+    def paint(self, part: str, plot: Plot | None) -> None:
+        self.canvases[part].show(plot)
+
+
 class DiagramView(View):
     """A plot with no axes to leave room for."""
 
@@ -72,3 +92,15 @@ class DiagramView(View):
 
 
 NETWORK = Panel("Network", network.diagram, height=200, view=DiagramView)
+
+
+def sensitivity_panel(quantity: str, name: str) -> Panel:
+    """What matters to a quantity, whose `name` is for the plots' labels."""
+    return Panel(
+        "What matters",
+        lambda scene, part: sensitivity.PLOTS[part](scene, quantity, name),
+        height=170,
+        view=partial(PairView, parts=tuple(sensitivity.PLOTS)),
+        parts=lambda settings: tuple(sensitivity.PLOTS),
+        depends=lambda scene, part: (scene.problem, scene.unit),
+    )

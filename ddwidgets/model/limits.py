@@ -1,6 +1,6 @@
 """Every size past which input is refused, with the reason for each."""
 
-# A problem. At these sizes one solve takes about a second.
+# A problem. At these sizes one solve still takes seconds at most.
 SYMBOLS = 512
 OUTPUTS = 512
 CHANNELS = 128
@@ -20,7 +20,7 @@ LEVELS = 64  # of a quantizer; the local search's neighbourhood grows with them
 # Data, and finite samples.
 TABLE_CELLS = 20_000_000  # a table of readings is held in memory as text
 SAMPLES = 999_999_999 // 2  # NumPy splits at most a billion pooled samples
-TEST_SIZE = 10**7  # n; past this, rounding in the log-factorials shows in a probability
+TEST_SIZE = 10**7  # n; rounding in the log-factorials grows with it
 TRAINING_SIZE = 10**10  # αn, for the same reason
 SAMPLED_CELLS = 2000  # counts in one draw of an experiment; every batch holds thousands of draws
 

@@ -13,7 +13,6 @@ from ..model.problem import Problem
 from ..model.validation import Array
 from .curves import cached, curve, exponent_axis, level
 from .palette import hypothesis
-from .panel import Panel
 from .plot import Axis, Layer, Line, Plot, Text, boxes, joined, linear_axis, number
 from .scene import Scene
 
@@ -23,20 +22,6 @@ DISTANCES = np.linspace(0, MOST_MISJUDGED, 21)
 LONGEST_NAME = 14  # characters of a user's name that fit beside a bar
 
 _slopes = cached()(sensitivities)
-
-
-def sensitivity_panel(quantity: str, name: str) -> Panel:
-    """The panel of a quantity, whose `name` is for its titles."""
-
-    def draw(scene: Scene, part: str) -> Plot:
-        return (best_changes if part == "changes" else misjudged)(scene, quantity, name)
-
-    return Panel(
-        "What matters",
-        draw,
-        parts=lambda settings: ("changes", "misjudged"),
-        depends=lambda scene, part: (scene.problem, scene.unit),
-    )
 
 
 def best_changes(scene: Scene, quantity: str, name: str) -> Plot:
@@ -123,3 +108,6 @@ def _least(quantity: str, problem: Problem, **fields: ArrayLike) -> Array:
     """A quantity's values, or for rejection the smallest exponent's."""
     values = QUANTITIES[quantity].compute(problem, **fields).value
     return values.min(-1) if quantity == "rejection_exponents" else values
+
+
+PLOTS = {"changes": best_changes, "misjudged": misjudged}
