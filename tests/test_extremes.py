@@ -82,3 +82,11 @@ def test_an_open_bracket_leaves_the_rest_of_a_sweep(monkeypatch):
 def test_an_unknown_backend_is_refused(quantity):
     with pytest.raises(dd.InputError, match="backend is 'bogus'"):
         quantity(dd.preset("gutman"), backend="bogus")
+
+
+@pytest.mark.filterwarnings("ignore::ddwidgets.CertificationWarning")
+@pytest.mark.parametrize("design", [dd.best_proportions, lambda problem: dd.best_quantizer(problem, 2)])
+def test_no_design_is_certified_from_open_brackets(monkeypatch, design):
+    monkeypatch.setattr(newton, "SCHEDULES", (step.BOLD._replace(steps=2),))
+    with pytest.raises(dd.CertificationError):
+        design(dd.preset("three sensors"))

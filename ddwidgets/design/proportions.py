@@ -161,7 +161,7 @@ def _tolerance(value: float) -> float:
 
 def _evaluate(problem: Problem, criterion: str, hypothesis: int | None, a: Array, b: Array) -> Array:
     """The value, lower and upper bound (3, n) of some designs."""
-    result = QUANTITIES[criterion].compute(problem, a=a, b=b)
+    result = QUANTITIES[criterion].certified(problem, a=a, b=b)
     bracket = np.array([result.value, result.lower, result.upper])
     if criterion != "rejection_exponents":
         return bracket

@@ -112,7 +112,7 @@ def scorer(problem: Problem, criterion: str) -> Callable[[Array], Array]:
 
     def score(outputs: Array) -> Array:
         clear = Problem(outputs[0], alpha=problem.alpha, lam=problem.lam)
-        return QUANTITIES[criterion].compute(clear, distributions=outputs).value
+        return QUANTITIES[criterion].certified(clear, distributions=outputs).value
 
     return score
 

@@ -26,7 +26,7 @@ class ChernoffExplorer(Explorer):
         "alpha": Panel("More training", chernoff.against_alpha, main=True, height=170),
         "crossing": Panel("Balancing the errors", chernoff.crossing),
         "proportions": proportions_panel(Maps("bayes_exponent", "Bayes")),
-        "sensitivity": sensitivity_panel("bayes_exponent", "the exponent"),
+        "sensitivity": sensitivity_panel("bayes_exponent"),
         "network": NETWORK,
     }
 

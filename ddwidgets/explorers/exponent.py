@@ -42,7 +42,7 @@ class ExponentExplorer(Explorer):
         "lam": Panel("The trade-off", exponent.trade_off, main=True, height=170),
         "proportions": proportions_panel(Maps("f_alpha", "f_α")),
         "types": Panel("Where errors come from", types.error_types),
-        "sensitivity": sensitivity_panel("f_alpha", "f_α"),
+        "sensitivity": sensitivity_panel("f_alpha"),
         "network": NETWORK,
     }
 

@@ -57,7 +57,7 @@ class RejectionExplorer(Explorer):
         "alpha": Panel("More training", rejection.against_alpha, main=True, height=170),
         "proportions": proportions_panel(Maps("rejection_exponents", "Least E_j", mapped="a"), ChosenMap),
         "types": Panel("Where rejections come from", rejection.ambiguous_types),
-        "sensitivity": sensitivity_panel("rejection_exponents", "the least E_j"),
+        "sensitivity": sensitivity_panel("rejection_exponents"),
         "network": NETWORK,
     }
 

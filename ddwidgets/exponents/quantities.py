@@ -3,14 +3,18 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from ..model.batch import Chunk
+from ..model.problem import Problem
 from ..model.validation import InputError
 from ..solver.program import Program
 from . import programs
 from .binary import bayes_exponent, f_alpha, g_alpha, hoeffding_exponent
 from .limits import chernoff_limit, stein_limit
 from .rejection import rejection_exponents
-from .results import Result
+from .results import Result, reported
 
 
 class Quantity(NamedTuple):
@@ -18,6 +22,11 @@ class Quantity(NamedTuple):
 
     compute: Callable[..., Result]
     program: Callable[[Chunk], Program] | None = None
+
+    def certified(self, problem: Problem, **overrides: ArrayLike) -> Result:
+        """The same as `compute`, for a caller that builds on every value of a batch. Any open bracket raises."""
+        result = self.compute(problem, **overrides)
+        return reported(result, "newton", own_axes=np.ndim(result.value))
 
 
 QUANTITIES = {

@@ -26,7 +26,7 @@ def track(
         starts: for each run of points, what the last call returned for it, or None.
         sizes: the number of points in each run.
     """
-    compute, state = QUANTITIES[quantity]
+    state = QUANTITIES[quantity].program
     assert state is not None
     a, b = (np.ascontiguousarray(fields[name].T) for name in "ab")
     shared = (problem.distributions[..., None], problem.channel_stack[..., None])
@@ -43,5 +43,6 @@ def track(
     values = values if program.size > sum(sizes) else values[:, 0]
     still_open = (upper > lower * (1 + 2 * PLOT_TOLERANCE) + ACCURACY).any(1)
     if still_open.any():
-        values[still_open] = compute(problem, **{name: x[still_open] for name, x in fields.items()}).value
+        hard = {name: field[still_open] for name, field in fields.items()}
+        values[still_open] = QUANTITIES[quantity].certified(problem, **hard).value
     return values, runs

@@ -73,7 +73,7 @@ class PairView(View):
 
     def build(self) -> Iterable[w.Widget]:
         self.canvases = {part: LivePlot(self.height) for part in self._parts}
-        return [w.HBox(list(self.canvases.values()), _dom_classes=["dd-pair"])]
+        return [w.HBox(list(self.canvases.values()), _dom_classes=["dd-pair", "dd-plots"])]
 
     def follow(self, scene: Scene) -> None:
         for canvas in self.canvases.values():
@@ -94,11 +94,11 @@ class DiagramView(View):
 NETWORK = Panel("Network", network.diagram, height=200, view=DiagramView)
 
 
-def sensitivity_panel(quantity: str, name: str) -> Panel:
-    """What matters to a quantity, whose `name` is for the plots' labels."""
+def sensitivity_panel(quantity: str) -> Panel:
+    """What matters most to a quantity."""
     return Panel(
         "What matters",
-        lambda scene, part: sensitivity.PLOTS[part](scene, quantity, name),
+        lambda scene, part: sensitivity.PLOTS[part](scene, quantity),
         height=170,
         view=partial(PairView, parts=tuple(sensitivity.PLOTS)),
         parts=lambda settings: tuple(sensitivity.PLOTS),

@@ -65,7 +65,7 @@ class Batcher:
             values, starts = track(quantity, problem, together, [self._starts.get(slot) for slot in members], sizes)
             self._starts.update(zip(members, starts, strict=True))
         else:
-            values = QUANTITIES[quantity].compute(problem, **together).value
+            values = QUANTITIES[quantity].certified(problem, **together).value
         return np.split(values, np.cumsum(sizes[:-1], dtype=int))
 
 

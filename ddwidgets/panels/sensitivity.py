@@ -11,6 +11,7 @@ from ..exponents.sensitivities import Sensitivities, sensitivities
 from ..model import limits
 from ..model.problem import Problem
 from ..model.validation import Array
+from ..solver.program import ACCURACY
 from .curves import cached, curve, exponent_axis, level
 from .palette import hypothesis
 from .plot import Axis, Layer, Line, Plot, Text, boxes, joined, linear_axis, number
@@ -24,19 +25,19 @@ LONGEST_NAME = 14  # characters of a user's name that fit beside a bar
 _slopes = cached()(sensitivities)
 
 
-def best_changes(scene: Scene, quantity: str, name: str) -> Plot:
+def best_changes(scene: Scene, quantity: str) -> Plot:
     """What the exponent gains from the best small change of each kind."""
     slopes = _slopes(scene.problem, quantity)
+    if not 0 < slopes.value < np.inf:
+        return _flat("Which change helps most", slopes.value, "so it has no slope to follow")
     changes = _changes(slopes, uses_lam=quantity != "bayes_exponent")
-    values = np.array([_least(quantity, scene.problem, **change) for change in changes.values()])
-    differs = (values != slopes.value) & np.isfinite(slopes.value)
-    gains = np.subtract(values, slopes.value, where=differs, out=np.zeros(len(values))) * scene.unit.per_nat
-    gains[np.abs(gains) < 2 * (slopes.upper - slopes.lower if differs.any() else 0)] = 0
+    gains = np.array([_least(quantity, scene.problem, **change) for change in changes.values()]) - slopes.value
+    gains = np.where(np.abs(gains) > 2 * ACCURACY * max(1, slopes.value), gains, 0) * scene.unit.per_nat
 
     order = np.argsort(gains, kind="stable")
     texts, gains, rows = [list(changes)[i] for i in order], gains[order], np.arange(len(order))
-    x = linear_axis(gains, f"gain in {name} ({scene.unit.name})")
-    x = scene.held.x if scene.held and x.high <= scene.held.x.high else x
+    x = linear_axis(gains, f"gain in the exponent ({scene.unit.name})")
+    x = scene.held.x if scene.held and scene.held.table and x.high <= scene.held.x.high else x
     amounts = [f"{text}: {'+' * (gain > 0)}{number(gain, 2)}" for text, gain in zip(texts, gains.tolist(), strict=True)]
     layers: dict[str, Layer] = {
         "bars": Line(*joined(*boxes(0, gains.clip(0, x.high), rows + 0.08, rows + 0.92)), "accent", 0, fill=0.3),
@@ -44,6 +45,11 @@ def best_changes(scene: Scene, quantity: str, name: str) -> Plot:
     }
     table = {"change": texts[::-1], f"gain ({scene.unit.name})": gains[::-1]}
     return Plot("Which change helps most", x, Axis(0, len(rows)), layers, table)
+
+
+def _flat(title: str, value: float, consequence: str) -> Plot:
+    note = Text([0.5, 0.5], [0.6, 0.45], [f"The exponent is {number(value)} here,", f"{consequence}."], "muted")
+    return Plot(title, Axis(0, 1), Axis(0, 1), {"note": note})
 
 
 def _changes(slopes: Sensitivities, uses_lam: bool) -> dict[str, dict[str, ArrayLike]]:
@@ -72,10 +78,12 @@ def _towards(row: Array, entry: int) -> Array:
     return (1 - STEP) * row + STEP * np.eye(len(row))[entry]
 
 
-def misjudged(scene: Scene, quantity: str, name: str) -> Plot:
+def misjudged(scene: Scene, quantity: str) -> Plot:
     """The exponent as one distribution at a time moves in the direction that costs most at first."""
     problem, unit = scene.problem, scene.unit
     slopes = _slopes(problem, quantity)
+    if not 0 < slopes.value < np.inf:
+        return _flat("If a distribution is misjudged", slopes.value, "so no direction is the worst")
     tables = np.tile(problem.distributions, (len(problem.hypotheses), len(DISTANCES), 1, 1))
     for j, row in enumerate(problem.distributions):
         tables[j, :, j] = _steepest_descent(row, slopes.distributions[j])
@@ -83,8 +91,8 @@ def misjudged(scene: Scene, quantity: str, name: str) -> Plot:
     half = slopes.value * unit.per_nat / 2
 
     x = Axis(0, MOST_MISJUDGED, "probability misplaced", (0, 0.05, 0.1, 0.15, 0.2))
-    y = exponent_axis(scene, values[:, 0], 2 * half)
-    layers: dict[str, Layer] = {"half": level(half, x, f"half of {name}")}
+    y = exponent_axis(scene if scene.held and scene.held.table else scene._replace(held=None), values[:, 0], 2 * half)
+    layers: dict[str, Layer] = {"half": level(half, x, "half the exponent")}
     for j, label in enumerate(problem.hypotheses):
         layers |= curve(f"H{j + 1}", DISTANCES, values[j], y, colour=hypothesis(j), label=label)
     table = {"misplaced": DISTANCES} | {
@@ -106,7 +114,7 @@ def _steepest_descent(row: Array, slopes: Array) -> Array:
 
 def _least(quantity: str, problem: Problem, **fields: ArrayLike) -> Array:
     """A quantity's values, or for rejection the smallest exponent's."""
-    values = QUANTITIES[quantity].compute(problem, **fields).value
+    values = QUANTITIES[quantity].certified(problem, **fields).value
     return values.min(-1) if quantity == "rejection_exponents" else values
 
 
