@@ -106,7 +106,9 @@ def test_finite_sample_explorer():
     explorer = dd.FiniteSampleExplorer(BINARY, n=30)
     explorer.n = 50
     assert explorer.result.error.log.tolist() == dd.exact_errors(BINARY, 50).error.log.tolist()
-    assert explorer.stage.view("errors").canvas.plot.layers["now 1"].y == pytest.approx(explorer.result.type_two.value)
+    assert explorer.stage.view("errors").canvas.plot.layers["now 1"].y == pytest.approx(
+        np.log10(explorer.result.type_two.value)
+    )
     with pytest.raises(dd.InputError, match="n is 2.5"):
         explorer.n = 2.5
     assert explorer.n == 50
