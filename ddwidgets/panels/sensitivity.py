@@ -37,7 +37,8 @@ def best_changes(scene: Scene, quantity: str) -> Plot:
     order = np.argsort(gains, kind="stable")
     texts, gains, rows = [list(changes)[i] for i in order], gains[order], np.arange(len(order))
     x = linear_axis(gains, f"gain in the exponent ({scene.unit.name})")
-    x = scene.held.x if scene.held and scene.held.table and x.high <= scene.held.x.high else x
+    if (held := _held(scene)) and x.high <= held.x.high:
+        x = held.x
     amounts = [f"{text}: {'+' * (gain > 0)}{number(gain, 2)}" for text, gain in zip(texts, gains.tolist(), strict=True)]
     layers: dict[str, Layer] = {
         "bars": Line(*joined(*boxes(0, gains.clip(0, x.high), rows + 0.08, rows + 0.92)), "accent", 0, fill=0.3),
@@ -47,9 +48,14 @@ def best_changes(scene: Scene, quantity: str) -> Plot:
     return Plot("Which change helps most", x, Axis(0, len(rows)), layers, table)
 
 
+def _held(scene: Scene) -> Plot | None:
+    """The plot whose axes should stay, unless it was a note with none."""
+    return scene.held if scene.held and scene.held.x.ticks else None
+
+
 def _flat(title: str, value: float, consequence: str) -> Plot:
     note = Text([0.5, 0.5], [0.6, 0.45], [f"The exponent is {number(value)} here,", f"{consequence}."], "muted")
-    return Plot(title, Axis(0, 1), Axis(0, 1), {"note": note})
+    return Plot(title, Axis(0, 1), Axis(0, 1), {"note": note}, {"exponent": [value]})
 
 
 def _changes(slopes: Sensitivities, uses_lam: bool) -> dict[str, dict[str, ArrayLike]]:
@@ -91,7 +97,7 @@ def misjudged(scene: Scene, quantity: str) -> Plot:
     half = slopes.value * unit.per_nat / 2
 
     x = Axis(0, MOST_MISJUDGED, "probability misplaced", (0, 0.05, 0.1, 0.15, 0.2))
-    y = exponent_axis(scene if scene.held and scene.held.table else scene._replace(held=None), values[:, 0], 2 * half)
+    y = exponent_axis(scene._replace(held=_held(scene)), values[:, 0], 2 * half)
     layers: dict[str, Layer] = {"half": level(half, x, "half the exponent")}
     for j, label in enumerate(problem.hypotheses):
         layers |= curve(f"H{j + 1}", DISTANCES, values[j], y, colour=hypothesis(j), label=label)
