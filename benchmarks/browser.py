@@ -48,6 +48,7 @@ class Case(NamedTuple):
     direction: tuple = UP
     amplitude: int = 24
     curve: str = ".dd-stage"
+    has_number: bool = True  # whether the readout changes with each frame, as a bare decision does not
 
 
 def knob(source, selector, direction=RIGHT, amplitude=40):
@@ -64,12 +65,12 @@ CASES = {
     "Quantizer, a threshold": knob("dd.QuantizerExplorer()", ".dd-threshold", amplitude=80),
     "Exponent, α": knob("dd.ExponentExplorer()", ".dd-rail"),
     "Exponent, λ": knob("dd.ExponentExplorer()", '.dd-rail[aria-label^="λ"]', amplitude=25),
-    "Exponent, a point": knob("dd.ExponentExplorer()", ".dd-pad"),
+    "Exponent, a point": knob("dd.ExponentExplorer()", ".dd-pad")._replace(has_number=False),
     "Exponent, a channel": Case(
         "dd.ExponentExplorer(page='channels', channel=2)", *["tr:nth-child(3) .dd-cell"] * 2, amplitude=22
     ),
     "Detector, n": knob("dd.DetectorExplorer()", '.dd-rail[aria-label^="n"]', amplitude=25),
-    "Detector, the test type": knob("dd.DetectorExplorer(test=[[14, 13, 13]])", ".dd-pad"),
+    "Detector, the test type": knob("dd.DetectorExplorer(test=[[14, 13, 13]])", ".dd-pad")._replace(has_number=False),
 }
 
 
@@ -83,7 +84,7 @@ def measure(notebook, case):
     sine, cosine, _ = np.linalg.lstsq(
         np.column_stack([np.sin(angle), np.cos(angle), 0 * angle + 1])[late], drawn[late]
     )[0]
-    plots = min(redrawn.sum(), found["readouts"] or np.inf)
+    plots = min(redrawn.sum(), found["readouts"] or np.inf) if case.has_number else redrawn.sum()
     return {
         "frames": len(time) / SECONDS,
         "moves": np.count_nonzero(np.diff(drawn)) / SECONDS,

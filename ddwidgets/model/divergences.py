@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_expit, logsumexp
 
 from . import validation as check
 from .alignment import align, align_batches, common_names, labels_along
@@ -45,7 +44,7 @@ def log_outputs(channels: Array, sources: Array) -> Array:
     least_channel, least_source = (array.min(where=array > 0, initial=1) for array in (channels, sources))
     if least_channel * least_source > UNDERFLOW:
         return logarithm(outputs)
-    return logsumexp(logarithm(channels) + logarithm(sources)[:, None, :, None], axis=2)
+    return np.logaddexp.reduce(logarithm(channels) + logarithm(sources)[:, None, :, None], axis=2)
 
 
 def relative_entropy(p: Array, q: Array) -> Array:
@@ -65,8 +64,8 @@ def relative_entropy_of_logs(log_p: Array, log_q: Array) -> Array:
 
 def divergence_from_mixture(log_p: Array, log_q: Array, log_odds: Array) -> Array:
     """D(p ‖ X), where X mixes p and q at these odds on p. Times the odds, it is still right to rounding."""
-    log_own, log_other = log_expit(log_odds)[..., None], log_expit(-log_odds)[..., None]
     with np.errstate(all="ignore"):
+        log_own, log_other = -np.logaddexp(0, -log_odds)[..., None], -np.logaddexp(0, log_odds)[..., None]
         p, q = np.exp(log_p), np.exp(log_q)
         shift = np.exp(log_other) * (q - p)  # X − p
         near = np.log1p(shift / p)
@@ -98,7 +97,7 @@ def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Any:
         ratio = np.where(p > 0, np.log(p) - np.log(q), 0)
         exponent = (order[..., None] - 1) * ratio
         near = np.log1p((p * np.expm1(exponent)).sum(-1))  # keeps its digits as the order nears 1
-        far = logsumexp(exponent + np.log(p), axis=-1)
+        far = np.logaddexp.reduce(exponent + np.log(p), axis=-1)
         value = np.where(np.abs(near) < 0.5, near, far) / (order - 1)
     value = np.where(order == 1, relative_entropy(p, q), value)
     return np.maximum(np.where(order == np.inf, ratio.max(-1), value), 0) + 0.0
