@@ -1,8 +1,8 @@
 """Hand a quantity's program to users as a CVXPY problem."""
 
 from collections.abc import Sequence
-from typing import Any
 
+import cvxpy as cp
 import numpy as np
 
 from ..model.batch import Batch
@@ -19,7 +19,7 @@ STATED = [name for name, quantity in QUANTITIES.items() if quantity.program]
 
 def cvxpy_problem(
     problem: Problem, quantity: str = "f_alpha", *, hypothesis: int | str = 0, pair: Sequence[int | str] = (0, 1)
-) -> Any:
+) -> cp.Problem:
     """The unsolved `cvxpy.Problem` behind a quantity, to inspect or to constrain further.
 
     Its `var_dict` holds `type_0_k` (the test type on channel k), `type_1_k` (the training type) and
