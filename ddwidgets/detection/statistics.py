@@ -13,7 +13,7 @@ from ..exponents.programs import NO_LEVEL
 from ..model.divergences import log_outputs, logarithm
 from ..model.validation import Array
 from ..solver.backends import solve_certified
-from ..solver.program import Indices, Program, Statement
+from ..solver.program import Indices, Program, Statement, distinct
 
 CHUNK_NUMBERS = 300_000  # in the solver's largest array; more would fall out of the cache
 FIT = Statement(goal="fit", sources=("observed",), terms=(("observed",), ("R",)))
@@ -24,8 +24,7 @@ Pin = tuple[Array, Array]  # a known distribution P, and the proportions b of it
 
 def distinct_rows(rows: Array) -> tuple[Array, Indices]:
     """The distinct entries along the first axis, and where each original one is among them."""
-    flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
-    _, first, which = np.unique(flat.view(f"V{flat[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    first, which = distinct(rows)
     return rows[first], which
 
 

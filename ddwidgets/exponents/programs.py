@@ -88,7 +88,15 @@ def chernoff(log_outputs: Array) -> Program:
 
 def rejection(chunk: Chunk) -> Program:
     """E_j, for each j and then each pair."""
-    return _for_each(rejection_roles(len(chunk.distributions)), chunk, REJECTION, chunk.lam)
+    hypotheses = len(chunk.distributions)
+    every_pair = pairs(hypotheses)
+    roles = np.array([(j, *pair) for j in range(hypotheses) for pair in every_pair])
+    return _for_each(roles, chunk, REJECTION, chunk.lam)
+
+
+def one_rejection(chunk: Chunk, roles: Indices) -> Program:
+    """Only the program of the hypotheses (j, i, l)."""
+    return Program(REJECTION, chunk.distributions[roles], chunk.channels, _weights(chunk, trained=2), chunk.lam)
 
 
 def overlap(chunk: Chunk) -> Program:
@@ -100,12 +108,6 @@ def overlap(chunk: Chunk) -> Program:
 def pairs(hypotheses: int) -> Indices:
     """Every pair i < l, as rows."""
     return np.array(list(combinations(range(hypotheses), 2)))
-
-
-def rejection_roles(hypotheses: int) -> Indices:
-    """The rows (j, i, l), in the order of the programs that `rejection` gives."""
-    every_pair = pairs(hypotheses)
-    return np.array([(j, *pair) for j in range(hypotheses) for pair in every_pair])
 
 
 def _weights(chunk: Chunk, trained: int) -> Array:

@@ -1,6 +1,6 @@
 """An exponent's derivatives, by the envelope theorem: they are those of the Lagrangian at the solution."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -157,8 +157,7 @@ def _binding(problem: Problem, quantity: str, result: Result, hypothesis: int | 
     if hypothesis is not None:
         j = Lookup(problem.hypotheses, HYPOTHESES).choice(hypothesis, "hypothesis")
     roles = np.array([j, *result.pair[j]])
-    number = np.flatnonzero((programs.rejection_roles(len(problem.hypotheses)) == roles).all(1))
-    return Binding(replace(state(chunk).take(number), rivals=1), roles, (j,))
+    return Binding(programs.one_rejection(chunk, roles), roles, (j,))
 
 
 def _through_outputs(program: Program, solution: Solution) -> tuple[Array, Array]:

@@ -36,10 +36,10 @@ def cvxpy_problem(
     assert state is not None
     if quantity != "rejection_exponents":
         return conic.build(state(binary_batch(quantity, problem, {}).chunk(0, 1)))
-    batch = Batch.of(problem, {})
-    hypotheses, pairs = Lookup(problem.hypotheses, HYPOTHESES), programs.pairs(batch.hypotheses).tolist()
+    chunk = Batch.of(problem, {}).chunk(0, 1)
+    hypotheses = Lookup(problem.hypotheses, HYPOTHESES)
     chosen = sorted(hypotheses.choice(member, "pair") for member in pair)
-    if chosen not in pairs:
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
         raise InputError(f"pair is {pair!r}. Use two different hypotheses.")
-    number = hypotheses.choice(hypothesis, "hypothesis") * len(pairs) + pairs.index(chosen)
-    return conic.build(state(batch.chunk(0, 1)).take(np.array([number])))
+    roles = np.array([hypotheses.choice(hypothesis, "hypothesis"), *chosen])
+    return conic.build(programs.one_rejection(chunk, roles))

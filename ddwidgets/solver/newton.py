@@ -146,8 +146,7 @@ def finish(program: Program, solution: Solution) -> Solution:
         lower[value == 0] = solution.marginals[..., value == 0] = 0
     unused = (program.weights == 0)[:, :, None] | (value == 0)
     if unused.any():
-        origins = np.minimum(program.statement.table[0], len(program.sources) - 1)
-        np.copyto(solution.types, np.exp(program.log_known[origins]), where=unused)
+        np.copyto(solution.types, np.exp(program.log_known[program.statement.origins]), where=unused)
     return solution
 
 

@@ -67,6 +67,11 @@ class Statement:
         order = self.sources + self.candidates
         return np.array([[order.index(name) for name in term] for term in self.terms])
 
+    @cached_property
+    def origins(self) -> Indices:
+        """(S,): the source that each sequence is drawn from. Where the first term has a candidate, the last source."""
+        return np.minimum(self.table[0], len(self.sources) - 1)
+
 
 @dataclass(frozen=True)
 class Program:
@@ -111,9 +116,8 @@ class Solution(NamedTuple):
     @classmethod
     def blank(cls, program: Program) -> "Solution":
         """What is known before solving: the bracket [0, ∞], and types and candidates that equal the sources."""
-        table, size = program.statement.table, program.size
-        known = len(program.sources)
-        origins = np.minimum(table[0], known - 1)
+        table, origins = program.statement.table, program.statement.origins
+        known, size = len(program.sources), program.size
         types = np.empty((len(origins), *program.log_known.shape[1:3], size))
         types[:] = np.exp(program.log_known[origins])
         candidates = np.empty((len(program.statement.candidates), program.channels.shape[1], size))
@@ -141,3 +145,10 @@ def take(array: Batched, index: Indices) -> Batched:
 def is_within(lower: Array, upper: Array, accuracy: float | Array = ACCURACY) -> Mask:
     """Which brackets are no wider than an accuracy, relative to max(1, value)."""
     return upper <= lower + accuracy * np.maximum(1, lower)
+
+
+def distinct(rows: np.ndarray) -> tuple[Indices, Indices]:
+    """Along the first axis: where each distinct entry first is, and which of those each entry equals."""
+    flat = np.ascontiguousarray(rows).reshape(len(rows), -1)
+    _, first, which = np.unique(flat.view(f"V{flat[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    return first, which

@@ -26,6 +26,7 @@ class Layout:
     sources: int
     table: Indices  # (T, S), renumbered
     sequences: Indices  # the original number of each sequence that is left
+    origins: Indices  # and the source that it is drawn from
     candidates: Indices  # the original number of each candidate that is left
     ties: tuple[tuple[int, int, int], ...]  # two distributions that agree wherever a sequence has weight
 
@@ -43,11 +44,6 @@ class Layout:
     def places(self) -> list[tuple[tuple[int, ...], int]]:
         """Each (term, sequence) with its entry of the table."""
         return [(place, int(position)) for place, position in np.ndenumerate(self.table)]
-
-    @cached_property
-    def origins(self) -> Indices:
-        """(S,): the source that each sequence is drawn from."""
-        return np.minimum(self.table[0], self.sources - 1)
 
     @cached_property
     def incidence(self) -> Array:
@@ -84,6 +80,7 @@ def layout_of(statement: Statement, infinite: tuple[bool, ...], exact: bool) -> 
         sources=known,
         table=np.array([[number[position] for position in term] for term in table]),
         sequences=sequences,
+        origins=statement.origins[sequences],
         candidates=np.array(needed, np.intp) - known,
         ties=tuple((number[i], number[j], int(s)) for i, j, s in ties if i != j and i in number and j in number),
     )

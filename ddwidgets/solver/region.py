@@ -6,7 +6,7 @@ import numpy as np
 
 from ..model.validation import Array
 from .polytope import Polytope, describe
-from .program import Indices, Mask, take
+from .program import Indices, Mask, distinct, take
 
 
 class Tie(NamedTuple):
@@ -50,10 +50,7 @@ def _distinct_programs(data: list[np.ndarray]) -> tuple[Indices, Indices]:
     varying = [array.reshape(-1, array.shape[-1]) for array in data if array.shape[-1] > 1]
     if not varying:
         return np.zeros(1, np.intp), np.zeros(1, np.intp)
-    rows = np.ascontiguousarray(np.concatenate(varying).T)
-    keys = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
-    _, examples, which = np.unique(keys, return_index=True, return_inverse=True)
-    return examples, which
+    return distinct(np.concatenate(varying).T)
 
 
 def _polytope(sources: Array, ties: list[tuple[int, int, Array]], allowed: Mask) -> Polytope:
@@ -83,8 +80,7 @@ def _polytope(sources: Array, ties: list[tuple[int, int, Array]], allowed: Mask)
             ceilings = np.where(outputs > 0, log_totals - np.log(outputs), 0).min(0)
             log_unit[second - known] = np.minimum(log_unit[second - known], ceilings)
             log_guess[second - known] = log_sources[first]
-            sums[second - known, allowed.size :] = (
-                0  # Σ R = Σ P, whose large terms cancel exactly, unlike those of Σ R = 1
-            )
+            # Write Σ R = Σ P, whose large terms cancel exactly, unlike those of Σ R = 1.
+            sums[second - known, allowed.size :] = 0
             sums[second - known, columns(first)] = -1
     return describe(np.concatenate(equalities), log_unit.ravel(), np.append(log_sources, 0), log_guess.ravel())

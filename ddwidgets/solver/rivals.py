@@ -41,9 +41,7 @@ class Rivals:
 
     def recalled(self, index: Indices, lower: Array) -> Indices:
         """Those at `index` that were set aside, and that no upper bound has beaten."""
-        wronged = index[self.is_aside[index] & ~self._is_above(self.upper, index, lower)]
-        self.is_aside[index] = False
-        return wronged
+        return index[self.is_aside[index] & ~self._is_above(self.upper, index, lower)]
 
     def _is_above(self, bounds: Array, index: Indices, lower: Array) -> Mask:
         least = bounds.reshape(-1, self.count).min(1)[index // self.count]
