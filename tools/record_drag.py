@@ -45,6 +45,6 @@ if __name__ == "__main__":
         notebook = Notebook(server, launch(playwright), "dd.ExponentExplorer()", size=(1366, 900))
         images, durations = zip(*record(notebook), strict=True)
         notebook.close()
-    palette = Image.fromarray(np.vstack(images[::STEPS])).quantize(255, Image.Quantize.MAXCOVERAGE)
+    palette = Image.fromarray(np.vstack(images[::STEPS])).quantize(255)
     first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
     first.save(TARGET, save_all=True, append_images=rest, duration=durations, loop=0)
