@@ -82,7 +82,7 @@ def test_a_search_too_large_to_finish_is_labelled(criterion, monkeypatch):
     exact = dd.best_quantizer(problem, 4, criterion)
     monkeypatch.setattr(quantizers, "MOST_PARTITIONS", 0)
     local = dd.best_quantizer(problem, 4, criterion)
-    assert local.certified == (criterion == "stein")
+    assert local.certified == (criterion == "stein_limit")
     assert 0.995 * exact.value <= local.value <= exact.value + 1e-8 <= local.upper + 2e-8
 
 
@@ -164,3 +164,15 @@ def test_quantizer_explorer_on_densities_and_on_symbols():
     assert len(explorer.thresholds) == 0
     view.buttons["add"].click()
     assert dd.in_class_vi(explorer.problem.channels[2])
+
+
+@pytest.mark.parametrize(("name", "short"), [("chernoff_limit", "chernoff"), ("stein_limit", "stein")])
+def test_a_limit_goes_by_its_functions_name(name, short):
+    problem = mild_problem(3)
+    best = dd.best_quantizer(problem, 2, name)
+    assert best.value == getattr(dd, name)(best.problem).value == dd.best_quantizer(problem, 2, short).value
+    slopes = dd.sensitivities(problem, name)
+    assert slopes.value == getattr(dd, name)(problem).value
+    assert slopes.distributions.tolist() == dd.sensitivities(problem, short).distributions.tolist()
+    with pytest.raises(dd.InputError, match=f"criterion is 'best'.*{name}"):
+        dd.best_quantizer(problem, 2, "best")

@@ -30,7 +30,7 @@ from ..solver.program import Indices, is_within
 if TYPE_CHECKING:
     import pandas as pd
 
-CRITERIA = ("f_alpha", "bayes_exponent", "chernoff", "stein")
+CRITERIA = ("f_alpha", "bayes_exponent", "chernoff_limit", "stein_limit")
 MOST_PARTITIONS = 200_000  # seconds of solving
 RATIO_DECIMALS = 12  # log-likelihood ratios that agree to these differ by rounding
 POWERS = np.linspace(0.05, 0.95, 10)  # of the Chernoff coefficients whose best cuts start a local search
@@ -81,14 +81,15 @@ class Quantizer(Numeric):
 def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: ArrayLike) -> Quantizer:
     """The quantizer with at most `levels` outputs that is best as the only channel.
 
-    The criterion is "f_alpha", "bayes_exponent", "chernoff" or "stein". The problem gives the two
+    The criterion is "f_alpha", "bayes_exponent", "chernoff_limit" or "stein_limit". The problem gives the two
     distributions, α and λ, and its own channels are ignored. Every set of cuts is tried when there are at most
-    200,000. Past that, "stein" is still exact, and the others are a local optimum with `certified` false.
+    200,000. Past that, "stein_limit" is still exact, and the others are a local optimum with `certified` false.
 
-    >>> best_quantizer(Problem([[0.5, 0.1, 0.3, 0.1], [0.1, 0.5, 0.2, 0.2]]), 2, "chernoff")
+    >>> best_quantizer(Problem([[0.5, 0.1, 0.3, 0.1], [0.1, 0.5, 0.2, 0.2]]), 2, "chernoff_limit")
     <Quantizer: 0.146184 with outputs [0 1 0 1] (certified)>
     """
-    compute = quantity_named(criterion, "criterion", CRITERIA).compute
+    quantity = quantity_named(criterion, "criterion", CRITERIA)
+    criterion, compute = quantity.name, quantity.compute
     levels = check.whole_number(levels, "levels", 1, limits.LEVELS)
     problem = require_problem(problem).replace(**{"channels": None, "a": None, "b": None} | changes)
     binary_batch("best_quantizer", problem, {})
@@ -102,7 +103,7 @@ def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **
     if problem.origin:
         designed = designed.with_origin(problem.origin.searched(designed.channels[0]))
         held_out = designed.origin.exponent(criterion, compute, designed)
-    upper = result.upper if exhaustive or criterion == "stein" else compute(problem).upper
+    upper = result.upper if exhaustive or criterion == "stein_limit" else compute(problem).upper
     certified = bool(is_within(result.value, upper))
     return Quantizer(
         outputs=outputs,

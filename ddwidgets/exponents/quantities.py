@@ -23,6 +23,11 @@ class Quantity(NamedTuple):
     compute: Callable[..., Result]
     program: Callable[[Chunk], Program] | None = None
 
+    @property
+    def name(self) -> str:
+        """The function's own name, which arguments use."""
+        return self.compute.__name__
+
     def certified(self, problem: Problem, **overrides: ArrayLike) -> Result:
         """The same as `compute`, for a caller that builds on every value of a batch. Any open bracket raises."""
         result = self.compute(problem, **overrides)
@@ -30,18 +35,26 @@ class Quantity(NamedTuple):
 
 
 QUANTITIES = {
-    "f_alpha": Quantity(f_alpha, programs.type_two),
-    "bayes_exponent": Quantity(bayes_exponent, programs.bayes),
-    "hoeffding_exponent": Quantity(hoeffding_exponent, programs.hoeffding),
-    "g_alpha": Quantity(g_alpha, programs.separation),
-    "rejection_exponents": Quantity(rejection_exponents, programs.rejection),
-    "chernoff": Quantity(chernoff_limit),
-    "stein": Quantity(stein_limit),
+    quantity.name: quantity
+    for quantity in (
+        Quantity(f_alpha, programs.type_two),
+        Quantity(bayes_exponent, programs.bayes),
+        Quantity(hoeffding_exponent, programs.hoeffding),
+        Quantity(g_alpha, programs.separation),
+        Quantity(rejection_exponents, programs.rejection),
+        Quantity(chernoff_limit),
+        Quantity(stein_limit),
+    )
 }
+SHORT_NAMES = {"chernoff": "chernoff_limit", "stein": "stein_limit"}
 
 
-def quantity_named(name: object, field: str, allowed: Collection[str]) -> Quantity:
-    """The quantity that an argument names, among those that a function can use."""
-    if not isinstance(name, str) or name not in allowed:
+def quantity_named(name: object, field: str, allowed: Collection[str] = QUANTITIES.keys()) -> Quantity:
+    """The quantity that an argument names, among the functions' names that are `allowed`.
+
+    The argument may be a short name, so compare the quantity's `name` and not the argument.
+    """
+    full_name = SHORT_NAMES.get(name, name) if isinstance(name, str) else None
+    if full_name is None or full_name not in allowed:
         raise InputError(f"{field} is {name!r}. Use one of: {', '.join(allowed)}.")
-    return QUANTITIES[name]
+    return QUANTITIES[full_name]

@@ -16,7 +16,7 @@ from ..model.validation import Array, InputError
 from ..solver import newton
 from ..solver.program import Indices, Program, Solution
 from . import programs
-from .quantities import QUANTITIES, quantity_named
+from .quantities import Quantity, quantity_named
 from .results import Limit, Rejection, Result
 
 if TYPE_CHECKING:
@@ -92,8 +92,8 @@ def sensitivities(
     λ = 0 or from an impossible output, they are `-inf`. Unlike the exponent, they carry no certificate.
 
     Args:
-        quantity: "f_alpha", "bayes_exponent", "hoeffding_exponent", "g_alpha", "rejection_exponents", "chernoff" or
-            "stein".
+        quantity: "f_alpha", "bayes_exponent", "hoeffding_exponent", "g_alpha", "rejection_exponents",
+            "chernoff_limit" or "stein_limit".
         hypothesis: for "rejection_exponents", whose exponent. By default, the smallest.
         changes: other fields of the problem, such as `alpha=3`.
 
@@ -101,12 +101,12 @@ def sensitivities(
     >>> slopes
     <Sensitivities of 0.831461: 0.008028 in alpha, -8.926 in lam>
     """
-    compute = quantity_named(quantity, "quantity", QUANTITIES).compute
+    named = quantity_named(quantity, "quantity")
     if hypothesis is not None and quantity != "rejection_exponents":
         raise InputError('hypothesis needs quantity="rejection_exponents". Pass that, or drop hypothesis.')
     problem = require_problem(problem).replace(**changes)
-    result = compute(problem)
-    program, roles, place = _binding(problem, quantity, result, hypothesis)
+    result = named.compute(problem)
+    program, roles, place = _binding(problem, named, result, hypothesis)
     value, lower, upper = (float(field[place]) for field in (result.value, result.lower, result.upper))
 
     in_alpha, in_lam, in_a, in_b = 0.0, 0.0, np.zeros_like(problem.a), np.zeros_like(problem.b)
@@ -140,16 +140,16 @@ def sensitivities(
     )
 
 
-def _binding(problem: Problem, quantity: str, result: Result, hypothesis: int | str | None) -> Binding:
+def _binding(problem: Problem, quantity: Quantity, result: Result, hypothesis: int | str | None) -> Binding:
     alpha = NEARLY_INFINITE if problem.alpha == np.inf else problem.alpha
     chunk = Batch.of(problem, {"alpha": alpha, "lam": problem.lam or NEARLY_ZERO}).chunk(0, 1)
     if isinstance(result, Limit):
-        statement = programs.CHERNOFF if quantity == "chernoff" else programs.STEIN
+        statement = programs.CHERNOFF if quantity.name == "chernoff_limit" else programs.STEIN
         best_only = np.eye(len(problem.a))[None, result.channel, :, None]
         return Binding(
             Program(statement, chunk.distributions, chunk.channels, best_only, programs.NO_LEVEL), np.arange(2)
         )
-    state = QUANTITIES[quantity].program
+    state = quantity.program
     assert state is not None
     if not isinstance(result, Rejection):
         return Binding(state(chunk), np.arange(2))

@@ -4,7 +4,7 @@ from collections.abc import Generator, Hashable, Mapping
 
 import numpy as np
 
-from ..exponents.quantities import QUANTITIES
+from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.tracking import track
 from ..model.problem import Problem
 from ..model.validation import Array
@@ -46,7 +46,7 @@ class Batcher:
         keys = {}
         for slot, (quantity, problem, given) in requests.items():
             fields = _every_field(problem, given)
-            group = (quantity, problem.without(*SWEPT))
+            group = (quantity_named(quantity, "quantity").name, problem.without(*SWEPT))
             keys[slot] = (group, *(field.tobytes() for field in fields.values()))
             last_key, was_draft, _ = self._answers.get(slot, (None, True, None))
             if last_key != keys[slot] or (was_draft and not draft):

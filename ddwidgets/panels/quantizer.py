@@ -17,7 +17,7 @@ from .palette import hypothesis
 from .plot import Axis, Layer, Line, Plot, Text, boxes, joined, linear_axis, sparse_ticks
 from .scene import Figure, Readout, Scene, Settings
 
-SWEPT = {"chernoff": ("Chernoff", "muted", 2, "dashed"), "bayes_exponent": ("Bayes", "muted", 2, "solid")}
+SWEPT = {"chernoff_limit": ("Chernoff", "muted", 2, "dashed"), "bayes_exponent": ("Bayes", "muted", 2, "solid")}
 SWEPT["f_alpha"] = ("f_α", "accent", 3, "solid")
 
 

@@ -6,7 +6,7 @@ The derivatives choose each change. Its effect is then solved for, so that no nu
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..exponents.quantities import QUANTITIES
+from ..exponents.quantities import quantity_named
 from ..exponents.sensitivities import Sensitivities, sensitivities
 from ..model import limits
 from ..model.problem import Problem
@@ -120,7 +120,7 @@ def _steepest_descent(row: Array, slopes: Array) -> Array:
 
 def _least(quantity: str, problem: Problem, **fields: ArrayLike) -> Array:
     """A quantity's values, or for rejection the smallest exponent's."""
-    values = QUANTITIES[quantity].certified(problem, **fields).value
+    values = quantity_named(quantity, "quantity").certified(problem, **fields).value
     return values.min(-1) if quantity == "rejection_exponents" else values
 
 

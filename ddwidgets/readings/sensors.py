@@ -22,7 +22,7 @@ from .quantized import CHANNEL_FIELDS, FOLDS, Quantized
 from .trials import error_rates
 
 SHOWN = 6  # columns in the repr
-JUDGED = ("f_alpha", "bayes_exponent", "rejection_exponents", "chernoff", "stein")
+JUDGED = ("f_alpha", "bayes_exponent", "rejection_exponents", "chernoff_limit", "stein_limit")
 
 
 class Sensors:
@@ -134,7 +134,7 @@ class Sensors:
         """An exponent for tests of n rows, as held-out rows confirm it. α is that of the training rows that exist.
 
         The quantity is "f_alpha" (the default for two classes), "bayes_exponent", "rejection_exponents" (the default
-        for more), "chernoff" or "stein". It is in nats for each independent row; see `effective_sizes`.
+        for more), "chernoff_limit" or "stein_limit". It is in nats for each independent row; see `effective_sizes`.
         """
         name = quantity or ("f_alpha" if len(self.labels) == 2 else "rejection_exponents")
         compute, origin = quantity_named(name, "quantity", JUDGED).compute, self.problem.origin
