@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from . import limits
 from . import validation as check
-from .alignment import align, align_batches
+from .alignment import Nested, align, align_batches
 from .channels import stack_channels
 from .labelling import read_fields
 from .names import CHANNELS, Lookup, Names
@@ -49,7 +49,7 @@ class Batch:
     names: Names
 
     @classmethod
-    def of(cls, problem: Problem, overrides: dict[str, Any]) -> "Batch":
+    def of(cls, problem: Problem, overrides: dict[str, Nested]) -> "Batch":
         """Check the overrides, and only those."""
         require_problem(problem)
         refuse_unknown(overrides)
@@ -107,7 +107,7 @@ class Batch:
         return Chunk(*(np.full((*shape, 1), 1 / (shape[-1] if shape else 1)) for shape in inner))
 
 
-def _shares(problem: Problem, name: str, overrides: dict[str, Any]) -> Array:
+def _shares(problem: Problem, name: str, overrides: dict[str, Nested]) -> Array:
     if name not in overrides:
         return getattr(problem, name)
     if overrides[name] is None:

@@ -1,22 +1,27 @@
 """Channels that textbooks use, as (inputs, outputs) matrices whose rows sum to 1."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import limits
 from . import validation as check
-from .alignment import has_labels, split
+from .alignment import Nested, has_labels, split
 from .labelling import read_matrix
-from .names import is_missing, listed, name_of, sort_key
+from .names import is_missing, listed, name_of
 from .validation import Array, InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _size(symbols: int, least: int = 1) -> int:
     return check.whole_number(symbols, "symbols", least, limits.SYMBOLS)
 
 
-def _chance(value: Any, field: str) -> float:
+def _chance(value: float, field: str) -> float:
     chance = check.scalar(check.numbers(value, field), field)
     if chance > 1 + check.ARITHMETIC_ERROR:
         raise InputError(f"{field} is {chance:g}. Use a probability from 0 to 1.")
@@ -28,10 +33,11 @@ def identity(symbols: int) -> Array:
     return np.eye(_size(symbols))
 
 
-def quantizer(outputs: Any) -> Any:
+def quantizer(outputs: Nested) -> Nested:
     """The deterministic channel that sends input x to `outputs[x]`.
 
-    A dict or a Series from symbols to outputs gives a DataFrame that keeps the names of both.
+    A dict or a Series from symbols to outputs gives a DataFrame that keeps the names of both. Named outputs
+    come in the order in which they are first written, or in that of an ordered categorical.
 
     >>> quantizer([0, 1, 1])
     array([[1., 0.],
@@ -43,9 +49,11 @@ def quantizer(outputs: Any) -> Any:
     high  0.0  1.0
     """
     if has_labels(outputs):
+        dtype = getattr(outputs, "dtype", None)
+        categories = list(getattr(dtype, "categories", ())) if getattr(dtype, "ordered", False) else []
         symbols, outputs = split(outputs)
         if symbols and not symbols.automatic:
-            return _named_quantizer(symbols.values, outputs)
+            return _named_quantizer(symbols.values, outputs, categories)
     levels = check.whole_numbers(outputs, "outputs", "Use a whole number.")
     if levels.ndim != 1 or not len(levels):
         raise InputError(f"outputs has shape {levels.shape}. Give one output for each input, like [0, 1, 1].")
@@ -54,19 +62,21 @@ def quantizer(outputs: Any) -> Any:
     return np.eye(int(levels.max()) + 1)[levels.astype(int)]
 
 
-def _named_quantizer(symbols: tuple[object, ...], outputs: list[Any]) -> Any:
+def _named_quantizer(
+    symbols: tuple[object, ...], outputs: list[object], categories: Sequence[object]
+) -> "pd.DataFrame":
     import pandas as pd  # slow to import
 
     if missing := [symbol for symbol, output in zip(symbols, outputs, strict=True) if is_missing(output)]:
         raise InputError(f"outputs has a missing value for {listed(missing)}. Give every symbol an output.")
     if not any(isinstance(output, str) for output in outputs):
         return pd.DataFrame(quantizer(outputs), index=list(symbols))
-    names = sorted(set(map(name_of, outputs)), key=sort_key)
+    names = list(dict.fromkeys(name_of(output) for output in (*categories, *outputs) if output in outputs))
     matrix = quantizer([names.index(name_of(output)) for output in outputs])
     return pd.DataFrame(matrix, index=list(symbols), columns=names)
 
 
-def threshold_quantizer(symbols: int, thresholds: Any) -> Array:
+def threshold_quantizer(symbols: int, thresholds: ArrayLike) -> Array:
     """The quantizer whose output counts the thresholds that input x = 0, 1, … has reached.
 
     >>> threshold_quantizer(4, [1, 3]).argmax(1)
@@ -109,7 +119,7 @@ def randomised_response(symbols: int, epsilon: float) -> Array:
     return np.where(identity(symbols), 1, lie) / (1 + (symbols - 1) * lie)
 
 
-def in_class_vi(channel: Any) -> bool:
+def in_class_vi(channel: Nested) -> bool:
     """Whether a channel is in the paper's class V_I: each output has an input that always gives it.
 
     >>> in_class_vi(quantizer([0, 1, 1])), in_class_vi(symmetric_channel(2, 0.1))

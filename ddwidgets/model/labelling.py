@@ -1,13 +1,13 @@
 """Read the labelled fields of a problem: work out its names, and line every field up with them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from . import limits
 from . import validation as check
-from .alignment import TALLY_NAMES, Labels, align, arrange, common_names, depth, labels_along, split
+from .alignment import TALLY_NAMES, Labels, Nested, align, arrange, common_names, depth, is_pandas, labels_along, split
 from .names import CHANNELS, HYPOTHESES, OUTPUTS, SYMBOLS, Kind, Lookup, Names, match_key, name_list, refuse_repeats
 from .validation import Array, InputError
 
@@ -22,7 +22,7 @@ class Fields(NamedTuple):
     names: Names
 
 
-def read_fields(fields: Mapping[str, Any], *, batched: bool) -> Fields:
+def read_fields(fields: Mapping[str, Nested], *, batched: bool) -> Fields:
     """Check the arrays and names among the arguments of `Problem`. If `batched`, arrays may have leading axes."""
     distributions = fields["distributions"]
     channel_names, matrices = _channel_items(fields["channels"], fields["channel_names"])
@@ -46,7 +46,7 @@ def read_fields(fields: Mapping[str, Any], *, batched: bool) -> Fields:
     return Fields(table, channels, a, b, names)
 
 
-def read_channels(channels: Any) -> tuple[tuple[Array, ...], Names]:
+def read_channels(channels: Nested) -> tuple[tuple[Array, ...], Names]:
     """Checked channels that come with no distributions, and their names."""
     if channels is None:
         raise InputError("channels is None. Give a list of matrices, such as [dd.identity(3)].")
@@ -68,33 +68,33 @@ def read_channels(channels: Any) -> tuple[tuple[Array, ...], Names]:
 
 
 def read_matrix(
-    value: Any, field: str, symbols: Lookup | None = None, outputs: Lookup | None = None
-) -> tuple[Any, Lookup | None, Lookup | None]:
+    value: Nested, field: str, symbols: Lookup | None = None, outputs: Lookup | None = None
+) -> tuple[Nested, Lookup | None, Lookup | None]:
     """One channel, lined up with some names or else with its own labels, and the names that it then has."""
     symbols = symbols or common_names({field: labels_along(value, -2)}, SYMBOLS)
     outputs = outputs or common_names({field: labels_along(value, -1)}, OUTPUTS)
     return align(value, field, symbols, outputs), symbols, outputs
 
 
-def own_hypotheses(distributions: Any) -> Lookup | None:
+def own_hypotheses(distributions: Nested) -> Lookup | None:
     """The names that distributions bring: a dict's keys, a DataFrame's index, or the names of some Series."""
     labels = labels_along(distributions, -2)[0]
     if labels and not labels.automatic:
         return Lookup(labels.names, HYPOTHESES)
     if isinstance(distributions, list | tuple) and distributions:
         titles = [_series_title(row) for row in distributions]
-        if all(isinstance(title, str) for title in titles) and len(set(titles)) == len(titles):
+        if all(title and isinstance(title, str) for title in titles) and len(set(titles)) == len(titles):
             return Lookup(name_list(titles, "distributions"), HYPOTHESES)
     return None
 
 
-def _series_title(row: Any) -> object:
+def _series_title(row: Nested) -> object:
     """A Series' name. `value_counts` moves that of the readings to its index."""
     name = getattr(row, "name", None)
-    return row.index.name if isinstance(name, str) and name in TALLY_NAMES else name
+    return row.index.name if is_pandas(row) and isinstance(name, str) and name in TALLY_NAMES else name
 
 
-def _given(names: Any, kind: Kind, field: str) -> Lookup | None:
+def _given(names: object, kind: Kind, field: str) -> Lookup | None:
     return None if names is None else Lookup(name_list(names, field), kind)
 
 
@@ -104,7 +104,7 @@ def _final(names: Lookup | None, kind: Kind, count: int, field: str) -> Lookup:
     return Lookup(kind.names(names and names.names, count, field), kind)
 
 
-def _channel_items(channels: Any, names: Any) -> tuple[Lookup | None, list[Any] | None]:
+def _channel_items(channels: Nested, names: object) -> tuple[Lookup | None, list[Nested] | None]:
     """The channels' names, and their matrices in that order, with any labels still on them."""
     lookup = _given(names, CHANNELS, "channel_names")
     if channels is None:
@@ -118,7 +118,7 @@ def _channel_items(channels: Any, names: Any) -> tuple[Lookup | None, list[Any] 
     return lookup, check.channel_items(arrange(labels, matrices, lookup, "channels"))
 
 
-def _own_symbols(distributions: Any, matrices: Sequence[Any] | None) -> Lookup | None:
+def _own_symbols(distributions: Nested, matrices: Sequence[Nested] | None) -> Lookup | None:
     columns = labels_along(distributions, -1)
     rows = [labels_along(matrix, -2) for matrix in matrices or ()]
 
@@ -145,7 +145,7 @@ def _is_plain(labels: Labels | None) -> bool:
     return labels is None or labels.automatic
 
 
-def _treats_symbols_alike(matrix: Any) -> bool:
+def _treats_symbols_alike(matrix: Nested) -> bool:
     """Whether reordering a channel's rows only reorders its columns. A swap and a shift generate every order."""
     channel = check.numbers(align(matrix, "channels", None, None), "channels")
     if channel.ndim != 2:
@@ -156,10 +156,10 @@ def _treats_symbols_alike(matrix: Any) -> bool:
 
 
 def _channel_matrices(
-    matrices: Sequence[Any], symbols: Lookup | None, names: Lookup | None, output_names: Any, batched: bool
+    matrices: Sequence[Nested], symbols: Lookup | None, names: Lookup | None, output_names: Nested, batched: bool
 ) -> tuple[tuple[Array, ...], list[Lookup | None]]:
     """The checked channels, and the names that were given for the outputs of each."""
-    given: list[Any] = [None] * len(matrices)
+    given: list[Nested] = [None] * len(matrices)
     if output_names is not None:
         lookup = names or Lookup(CHANNELS.defaults(len(matrices)), CHANNELS)
         is_list = np.iterable(output_names) and not isinstance(output_names, str)
