@@ -7,6 +7,7 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 import pytest
+import traitlets
 from hypothesis import given
 from ipywidgets.widgets.widget import _instances
 
@@ -217,3 +218,85 @@ def test_region_edges_fall_between_the_samples():
     )
     assert np.isin(field.pixels, [palette.ZERO, palette.ZERO_STRIPE]).mean() == pytest.approx(0.37, abs=0.03)
     assert (field.pixels >= palette.INFINITE).mean() == pytest.approx(0.17, abs=0.015)
+
+
+@pytest.mark.parametrize(("kind", "first", "second"), VALUES)
+def test_held_notifications_come_once_or_roll_back(kind, first, second):
+    component, changes = kind(first, labels="abc"[: len(first)]), []
+    component.observe(changes.append)
+    before, view = component.trait_values(), component.control.view
+
+    def assign(*values):
+        with component.hold_trait_notifications():
+            component.description = "held"
+            for value in values:
+                component.set_trait("value", value)
+                assert (component.value.tolist(), changes) == (np.array(value).tolist(), [])
+
+    with pytest.raises(traitlets.TraitError, match="sums to"):
+        assign(second, np.multiply(first, 2))
+    np.testing.assert_equal(component.trait_values(), before)
+    assert (changes, component.control.view) == ([], view)
+
+    assign(first[::-1], second)
+    (change,) = (change for change in changes if change.name == "value")
+    assert (change.old.tolist(), change.new is component.value) == (first, True)
+    assert component.trait_has_value("value")
+
+
+def test_labels_may_come_before_their_value_in_a_held_block():
+    slider = dd.DistributionSlider(locked=[1])
+
+    def assign(labels, value):
+        with slider.hold_trait_notifications():
+            slider.labels, slider.value = labels, value
+
+    with pytest.raises(dd.InputError, match="labels has 5 labels for 2"):
+        assign("vwxyz", [0.5, 0.5])
+    assert (slider.labels, slider.locked) == (("x1", "x2", "x3"), (1,))
+    assign("abcd", [0.25] * 4)
+    assert slider.labels == tuple("abcd")
+
+
+class Rounded(dd.DistributionSlider):
+    @traitlets.validate("value")
+    def _in_tenths(self, proposal):
+        if proposal.value[0] > 0.8:
+            raise traitlets.TraitError("The first bar is too high.")
+        return proposal.value.round(1).tolist()
+
+
+def test_a_subclass_validates_code_and_gestures_alike():
+    before = set(_instances)
+    with pytest.raises(traitlets.TraitError, match="too high"):
+        Rounded([0.9, 0.1])
+    assert set(_instances) <= before
+    slider, changes = Rounded([0.52, 0.48]), []
+    slider.observe(changes.append, "value")
+    assert slider.value.tolist() == [0.5, 0.5]
+    slider.value = [0.51, 0.49]
+    with pytest.raises(traitlets.TraitError, match="too high"):
+        slider.value = [0.9, 0.1]
+    with pytest.raises(traitlets.TraitError, match="too high"), slider.hold_trait_notifications():
+        slider.value = [0.9, 0.1]
+    drag(slider, bar(0.95))
+    assert (slider.value.tolist(), changes, slider.message.text) == ([0.5, 0.5], [], "The first bar is too high.")
+    drag(slider, bar(0.33))
+    with slider.hold_trait_notifications():
+        slider.value = [0.9, 0.1]
+        slider.value = [0.21, 0.79]
+    assert [change.new.tolist() for change in changes] == [[0.3, 0.7], [0.2, 0.8]]
+    assert not slider.value.flags.writeable
+
+
+def test_a_channels_own_buttons_are_validated():
+    class Binary(dd.ChannelEditor):
+        @traitlets.validate("value")
+        def _two_outputs(self, proposal):
+            if proposal.value.shape[1] != 2:
+                raise traitlets.TraitError("Keep two outputs.")
+            return proposal.value
+
+    editor = Binary(outputs=["off", "on"])
+    editor.more.click()
+    assert (editor.outputs, editor.message.text) == (("off", "on"), "Keep two outputs.")

@@ -7,6 +7,7 @@ import threading
 import ipywidgets as w
 import numpy as np
 import pytest
+import traitlets
 from hypothesis import given, settings
 from ipywidgets.widgets.widget import _instances
 from scipy import stats
@@ -324,3 +325,57 @@ def test_lower_layers_load_no_screen_library(code, absent):
         [sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True
     ).stdout.split()
     assert not absent & set(loaded)
+
+
+@pytest.mark.parametrize("kind", [dd.ExponentExplorer, dd.FiniteSampleExplorer, dd.DetectorExplorer])
+def test_held_notifications_come_once_or_roll_back(kind):
+    explorer, changes = kind(), []
+    explorer.observe(changes.append, ["problem", "result", "unit"])
+    first, result, readout = explorer.problem, explorer.result, explorer.readout.value
+
+    def assign(*problems):
+        with explorer.hold_trait_notifications():
+            explorer.unit = "bits"
+            for problem in problems:
+                explorer.problem = problem
+                assert (explorer.problem, explorer.result is result, changes) == (problem, False, [])
+
+    with pytest.raises(traitlets.TraitError, match="problem is a str"):
+        assign(first.replace(alpha=2.5), "no problem")
+    assert (explorer.problem, explorer.unit, explorer.readout.value, changes) == (first, "nats", readout, [])
+    assert (explorer.result is result, len(explorer.state.history.past)) == (True, 0)
+
+    assign(first.replace(alpha=2.5), first.replace(alpha=3.5))
+    assert [change.name for change in changes] == ["problem", "result", "unit"]
+    assert (changes[0].old, changes[0].new) == (first, first.replace(alpha=3.5))
+    assert changes[1].new is explorer.trait_values()["result"]
+    with pytest.raises(traitlets.TraitError, match="result is read-only"):
+        explorer.result = result
+    explorer.close()
+
+
+def test_a_subclass_validates_code_controls_and_files(tmp_path):
+    class Capped(dd.ExponentExplorer):
+        @traitlets.validate("problem")
+        def _little_training(self, proposal):
+            if proposal.value.lam > 1:
+                raise traitlets.TraitError("λ is too large.")
+            return proposal.value.replace(alpha=min(proposal.value.alpha, 2))
+
+    problem = mild_problem(0).replace(alpha=5, lam=0.01)
+    explorer = Capped(problem)
+    assert (explorer.problem.alpha, len(explorer.state.history.past)) == (2, 0)
+    explorer.edit(alpha=7, lam=0.02)
+    assert explorer.result.value == dd.f_alpha(problem, alpha=2, lam=0.02).value
+    problem.replace(lam=3).save(tmp_path / "problem.json")
+    with pytest.raises(traitlets.TraitError, match="too large"):
+        explorer.open(tmp_path / "problem.json")
+    with pytest.raises(traitlets.TraitError, match="too large"), explorer.hold_trait_notifications():
+        explorer.edit(lam=3)
+    type_in(explorer.controls.sliders["lam"], 0, "3")
+    assert (explorer.problem.lam, explorer.message.text) == (0.02, "λ is too large.")
+    with explorer.hold_trait_notifications():
+        explorer.edit(lam=3)
+        explorer.problem = problem
+    assert explorer.problem == problem.replace(alpha=2)
+    explorer.close()

@@ -10,14 +10,13 @@ from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
 from ..frame.settings import Setting, one_of, sample_size
 from ..model import limits
-from ..model.locking import EDITING
 from ..model.presets import menu
 from ..model.validation import Array, scalar, whole_number
 from ..panels import detector, samples
 from ..panels.panel import Panel
 from ..panels.scene import Settings
 from ..readings.sensors import Sensors
-from ..widgets.component import Proposed
+from ..widgets.traits import EDITING, Proposed
 from . import detector_data
 from .detector_controls import DataControls, DataPage, ThresholdControls
 from .detector_data import OWN_DATA

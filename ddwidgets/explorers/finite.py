@@ -12,7 +12,6 @@ from ..frame.proportions import proportions_panel
 from ..frame.settings import Setting, sample_size
 from ..model import limits
 from ..model import validation as check
-from ..model.locking import EDITING
 from ..model.presets import menu
 from ..model.problem import Problem
 from ..model.validation import InputError
@@ -21,7 +20,7 @@ from ..panels.panel import Panel
 from ..panels.proportions import Maps
 from ..panels.scene import Settings
 from ..planning.sample_size import checked_target
-from ..widgets.component import Proposed
+from ..widgets.traits import EDITING, Proposed
 from .finite_controls import TargetControls
 
 

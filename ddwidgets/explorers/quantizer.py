@@ -13,7 +13,6 @@ from ..frame.settings import Setting
 from ..model import limits
 from ..model.alignment import named_items
 from ..model.densities import Density
-from ..model.locking import EDITING
 from ..model.names import HYPOTHESES
 from ..model.presets import Preset, menu
 from ..model.problem import Problem
@@ -23,6 +22,7 @@ from ..model.validation import Array, InputError, whole_number
 from ..panels import exponent, quantizer, types
 from ..panels.panel import Panel
 from ..panels.scene import Settings
+from ..widgets.traits import EDITING
 from .quantizer_parts import ThresholdsView
 
 SENSORS = {  # name: (title, note, densities, thresholds)

@@ -1,16 +1,16 @@
 """The frame of every explorer: a state, the parts that show it, and traits that mirror it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import ipywidgets as w
 import pandas as pd
+from traitlets import TraitError
 
 from ..model import limits
 from ..model import validation as check
-from ..model.locking import EDITING
 from ..model.presets import Preset
 from ..model.problem import Problem, require_problem
 from ..model.validation import InputError
@@ -19,14 +19,14 @@ from ..panels.plot import Plot
 from ..panels.scene import Readout, Scene, Settings
 from ..solver.program import CertificationError
 from ..widgets.base import Message, Pictured, stack, toggle_class
-from ..widgets.component import Proposed, announce
 from ..widgets.theme import stylesheet
+from ..widgets.traits import EDITING, Proposed, Proposing, Traits
 from .controls import CONTROLS, SCALES, Controls, Maker
 from .exports import Exports
 from .header import Header, readout_html
 from .pages import ChannelsPage, DistributionsPage
 from .saving import SavePage
-from .settings import COMMON, Schema, Setting, one_of
+from .settings import COMMON, Schema, Setting, one_of, resolve
 from .stage import Stage
 from .state import State, explain
 
@@ -34,7 +34,31 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Explorer(Pictured):
+class ValidatedState(State):
+    """A state whose every step, from code, a control or a file, first passes the explorer's `@validate` methods."""
+
+    def __init__(self, schema: Schema, owner: "Explorer", given: Traits) -> None:
+        self._owner = owner
+        super().__init__(schema, owner.solve, given)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that returns to this moment, and leaves nothing to undo."""
+        moment = self.settings, self.result, self.failure, self.history.copy()
+
+        def restore() -> None:
+            self.settings, self.result, self.failure, self.history = moment
+            self._notify()
+
+        return restore
+
+    def _step(self, new: Settings, gesture: Hashable = None) -> None:
+        names = [name for name in self._owner.proposed() if name in new]
+        changes = {name: new[name] for name in names if new[name] is not self.settings[name]}
+        altered = self._owner.validated(changes)
+        super()._step(resolve(self.schema, new, altered) if altered else new, gesture)
+
+
+class Explorer(Proposing, Pictured):
     """Controls beside plots, bound to one `problem`. A subclass gives `TITLE`, `PANELS`, `solve` and `describe`.
 
     Args:
@@ -56,7 +80,7 @@ class Explorer(Pictured):
     HYPOTHESES: ClassVar[int] = 2  # the most that it takes
 
     problem = Proposed(help="The problem on show.")
-    result = Proposed(help="The problem's solution; None if it could not be certified. Read-only.")
+    result = Proposed(help="The problem's solution; None if it could not be certified.", read_only=True)
     unit = Proposed(help="The unit on screen. The API is always in nats.")
     lecture = Proposed(help="Whether the view has large type and one plot.")
 
@@ -75,15 +99,22 @@ class Explorer(Pictured):
             problem = next(iter(self.PRESETS.values())).problem
         schema = self._schema()
         given = {name: options.pop(name) for name in schema if name in options}
-        self.state = State(schema, self.solve, given | {"problem": problem, "unit": unit, "lecture": lecture})
+        given |= {"problem": problem, "unit": unit, "lecture": lecture}
+        self.state = ValidatedState(schema, self, given)
         super().__init__(kind="dd dd-explorer", **options)
+        try:
+            if altered := self.validated(self.state.settings):
+                self.state = ValidatedState(schema, self, given | altered)
+        except (InputError, TraitError):
+            self.close()
+            raise
         self.message, self.readout = Message(), w.HTML(_dom_classes=["dd-readout"])
         stated = {name: chosen[name] for name, own in (("controls", controls), ("panels", panels)) if own is not None}
         shown = {name: self.PANELS[name] for name in chosen["panels"]}
         self._exports = Exports(self.state, shown, type(self), stated)
         self._lay_out(chosen["controls"], shown)
-        self._announced = self._mirrored()
-        self.state.listeners += [self._refresh, self._announce]
+        self._trait_values |= {name: self.current(name) for name in self.proposed()}
+        self.state.listeners += [self._refresh, self.announce]
         with EDITING:
             self._refresh()
 
@@ -100,9 +131,10 @@ class Explorer(Pictured):
         return set()
 
     @classmethod
-    def admit(cls, problem: Any) -> Problem:
+    def admit(cls, problem: object) -> Problem:
         """The problem, if this explorer can show it."""
-        m, symbols = require_problem(problem).distributions.shape
+        problem = require_problem(problem)
+        m, symbols = problem.distributions.shape
         if m > cls.HYPOTHESES == 2:
             raise InputError(
                 f"The problem has {m} hypotheses, but this explorer compares two. "
@@ -162,15 +194,14 @@ class Explorer(Pictured):
         return self._exports.code()
 
     def current(self, name: str) -> Any:
-        """The value of a trait."""
         with EDITING:
             return self.state.result if name == "result" else self.state.settings[name]
 
-    def propose(self, name: str, value: Any) -> None:
-        """Assign a trait."""
-        if name == "result":
-            raise InputError("result is read-only. Assign problem instead.")
+    def propose(self, name: str, value: object) -> None:
         self.state.change(**{name: value})
+
+    def checkpoint(self) -> Callable[[], None]:
+        return self.state.checkpoint()
 
     def close(self) -> None:
         """Free this widget and every widget in it."""
@@ -179,7 +210,7 @@ class Explorer(Pictured):
         super().close()
 
     def _schema(self) -> Schema:
-        def name(value: Any, _: Settings) -> str | None:  # one that is not on offer shows the first that is
+        def name(value: object, _: Settings) -> str | None:  # one that is not on offer shows the first that is
             return None if value is None else str(value)
 
         return {
@@ -228,17 +259,6 @@ class Explorer(Pictured):
             if not readout:
                 self.readout.value = ""
 
-    def _mirrored(self) -> dict[str, Any]:
-        return {name: self.current(name) for name, trait in self.traits().items() if isinstance(trait, Proposed)}
-
-    def _announce(self) -> None:
-        """Tell the observers of each trait that has changed."""
-        for name in list(self._announced):
-            old, new = self._announced[name], self.current(name)
-            if old is not new and (name == "result" or old != new):
-                self._announced[name] = new
-                announce(self, name, old, new)
-
     def _snapshot(self) -> tuple[list[Plot], str]:
         scene = self.state.scene
         if scene.result is None:
@@ -251,6 +271,6 @@ class Explorer(Pictured):
         return f"{type(self).__name__}({self.problem!r})"
 
 
-def _chosen(names: Sequence[str] | None, known: Sequence[str] | Mapping[str, Any], field: str) -> list[str]:
+def _chosen(names: Sequence[str] | None, known: Collection[str], field: str) -> list[str]:
     chosen = known if names is None else [names] if isinstance(names, str) else dict.fromkeys(names)
     return [one_of(field, known)(name, Settings({})) for name in chosen]

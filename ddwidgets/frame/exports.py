@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from ..model.locking import EDITING
 from ..model.validation import InputError
 from ..panels.batching import Batcher
 from ..panels.panel import Panel, plot_names
 from ..panels.plot import Plot
+from ..widgets.traits import EDITING
 from .state import State
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Hashable
+from copy import copy
 from typing import Generic, TypeVar
 
 Step = TypeVar("Step")
@@ -16,6 +17,12 @@ class History(Generic[Step]):
         self.future: list[Step] = []
         self._gesture: Hashable = None
         self._future_before: list[Step] = []
+
+    def copy(self) -> "History[Step]":
+        """The same steps, in a history that later changes to this one leave alone."""
+        twin = copy(self)
+        twin.past, twin.future = self.past.copy(), self.future.copy()
+        return twin
 
     def record(self, old: Step, gesture: Hashable = None) -> None:
         """Note that `old` was just replaced, as part of a gesture or (with None) by itself."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..model.files import write_whole
-from ..model.locking import EDITING
 from ..model.problem import FORMAT, SCREEN, Problem
 from ..model.validation import InputError
 from ..panels.scene import Scene, Settings
 from ..solver.program import CertificationError
+from ..widgets.traits import EDITING
 from .history import History
 from .settings import Schema, resolve
 

@@ -71,23 +71,17 @@ def as_pandas(value: Nested) -> Nested:
 
     Categories and their order, times and missing values are kept. A lazy frame is collected.
     """
-    if not _is_foreign(type(value)):
+    kind: type = type(value)
+    if not _is_foreign(kind):
         return value
+    if kind.__module__ == "pyarrow.lib" and hasattr(value, "to_pandas"):  # narwhals takes no single array or batch
+        return value.to_pandas(date_as_object=False)
     import narwhals as nw
 
-    if hasattr(value, "__arrow_c_array__"):  # narwhals takes Arrow's data only in chunks
-        import pyarrow as pa
-
-        value = pa.table(value) if hasattr(value, "columns") else pa.chunked_array([pa.array(value)])
     wrapped = nw.from_native(value, pass_through=True, allow_series=True)
     if isinstance(wrapped, nw.LazyFrame):
-        wrapped = wrapped.collect()
-    if isinstance(wrapped, nw.Series):  # Arrow would give dates as Python's objects
-        return (wrapped.cast(nw.Datetime()) if wrapped.dtype == nw.Date else wrapped).to_pandas()
-    if isinstance(wrapped, nw.DataFrame):
-        dates = [nw.col(name).cast(nw.Datetime()) for name, dtype in wrapped.schema.items() if dtype == nw.Date]
-        return (wrapped.with_columns(dates) if dates else wrapped).to_pandas()
-    return value
+        return as_pandas(wrapped.collect().to_native())
+    return wrapped.to_pandas() if isinstance(wrapped, nw.DataFrame | nw.Series) else value
 
 
 @lru_cache(maxsize=256)

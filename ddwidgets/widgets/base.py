@@ -9,10 +9,10 @@ from typing import Any
 import ipywidgets as w
 from IPython.display import display
 
-from ..model.locking import EDITING
 from ..model.validation import InputError
 from ..panels.plot import Plot
 from .theme import asleep
+from .traits import EDITING
 
 
 def close_all(item: Any) -> None:

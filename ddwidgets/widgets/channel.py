@@ -1,7 +1,7 @@
 """A channel as a shaded matrix that can be typed in and dragged, over a diagram of its arrows."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from ..model import channels, limits
 from ..model import validation as check
-from ..model.alignment import labels_along
+from ..model.alignment import Nested, labels_along
 from ..model.editing import merge_last, unused_name
 from ..model.labelling import read_matrix
 from ..model.names import OUTPUTS, SYMBOLS, Lookup
@@ -20,17 +20,18 @@ from ..model.validation import Array, InputError
 from ..panels import components
 from ..panels.plot import Plot
 from .base import reveal, row, stack
-from .component import Component, Proposed
+from .component import Component
 from .control import Edit
 from .inputs import Menu, Scale, button
 from .live import NO_MARGIN, LivePlot
 from .shares import gave_way, typed_run
+from .traits import Proposed, Traits
 
 
 class Textbook(NamedTuple):
     """A family of channels: how to build one on some inputs, and its parameter's name and default."""
 
-    build: Callable[[int, Any], Array]
+    build: Callable[..., Array]
     parameter: str = ""
     default: float = 0
 
@@ -63,13 +64,13 @@ class ChannelEditor(Component):
 
     MODULE = "matrix"
 
-    outputs = Proposed(help="A name for each output.")
+    outputs = Proposed(help="A name for each output.", dependent=True)
 
     def __init__(
         self,
-        value: Any = ((0.9, 0.1), (0.1, 0.9)),
+        value: Nested = ((0.9, 0.1), (0.1, 0.9)),
         *,
-        labels: Any = None,
+        labels: Iterable[object] | None = None,
         description: str = "",
         fixed_inputs: bool = False,
         styled: bool = True,
@@ -97,7 +98,7 @@ class ChannelEditor(Component):
         tools = [row(self.presets, self._parameter_box), row(self.more, self.fewer, self.pasting), drawer]
         self.start(value, labels, description, self._caption, self.control, self.diagram, *tools)
 
-    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
         own = Lookup(self.outputs, OUTPUTS)
         columns = [part.values for part in labels_along(value, -1) if part]
         has_own_outputs = all(len(part) == len(own.names) and own.knows(part) for part in columns)
@@ -112,7 +113,7 @@ class ChannelEditor(Component):
         }
         return traits | ({"labels": names.names} if names and len(names.names) == len(checked) else {})
 
-    def checked(self, name: str, value: Any) -> dict[str, Any]:
+    def checked(self, name: str, value: Nested) -> Traits:
         if name == "outputs":
             return {name: OUTPUTS.names(value, self.value.shape[1], name)}
         return super().checked(name, value)
@@ -202,7 +203,7 @@ class ChannelEditor(Component):
         return [components.matrix(self.value, self.labels, self.outputs, self.description)], ""
 
 
-def _with_rows(matrix: Array, first: int, rows: Any) -> Array:
+def _with_rows(matrix: Array, first: int, rows: Array | list[Array]) -> Array:
     changed = np.array(matrix)
     changed[first : first + len(rows)] = rows
     return changed

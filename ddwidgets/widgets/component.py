@@ -1,21 +1,21 @@
 """What the editors of an array share: a value that is never invalid, and gestures that edit it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
 import traitlets
 
-from ..model.alignment import labels_along
-from ..model.locking import EDITING
-from ..model.names import SYMBOLS, Kind, Lookup
+from ..model.alignment import Nested, labels_along
+from ..model.names import SYMBOLS, Kind, Lookup, name_list
 from ..model.parsing import is_number, parse_number
 from ..model.validation import Array, InputError
 from .base import Message, Pictured
 from .control import HOLDING, Control, Edit
 from .live import LivePlot
 from .theme import stylesheet
+from .traits import Proposed, Proposing, Traits, is_same
 
 
 class Linkable(np.ndarray):
@@ -31,23 +31,7 @@ class Linkable(np.ndarray):
         return repr(np.asarray(self))
 
 
-class Proposed(traitlets.TraitType):
-    """A trait that keeps nothing itself. Reading asks its owner's `current`, and assigning calls its `propose`."""
-
-    def get(self, obj: Any, cls: Any = None) -> Any:
-        return obj.current(self.name)
-
-    def set(self, obj: Any, value: Any) -> None:
-        with EDITING:
-            obj.propose(self.name, value)
-
-
-def announce(owner: traitlets.HasTraits, name: str, old: object, new: object) -> None:
-    """Tell the observers of a `Proposed` trait that it has changed."""
-    owner.notify_change(traitlets.Bunch(name=name, old=old, new=new, owner=owner, type="change"))
-
-
-class Component(Pictured, w.ValueWidget):
+class Component(Proposing, Pictured, w.ValueWidget):
     """An editor of an array that is never invalid.
 
     Alone, it holds its own value. Inside an explorer it has an `editor`, to which it passes each checked change,
@@ -60,14 +44,15 @@ class Component(Pictured, w.ValueWidget):
     HOLDS_SHARES = True  # so that 1,000 can only mean 1
 
     value = Proposed(help="The current value, a read-only float array. Labelled values are lined up with `labels`.")
-    labels = Proposed(help="A name for each entry, or row, of the value.")
+    labels = Proposed(help="A name for each entry, or row, of the value.", dependent=True)
     description = Proposed(help="A title.")
     dragging = traitlets.Bool(help="Whether the user holds this widget now.")
 
     def __init__(self, styled: bool, **options: Any) -> None:
-        self._shown: dict[str, Any] = {"description": "", "labels": ()}
+        self._shown: Traits = {"description": "", "labels": ()}
+        self._given = {name: options.pop(name) for name in self.proposed() if name in options}
         super().__init__(kind="dd dd-component", **options)
-        self.editor: Callable[[dict[str, Any], Hashable], None] | None = None
+        self.editor: Callable[[Traits, Hashable], None] | None = None
         self.paused: Callable[[str], None] = lambda kind: None
         self.message = Message()
         self.control = Control(self.MODULE, self.message, self._handle)
@@ -75,24 +60,24 @@ class Component(Pictured, w.ValueWidget):
         self._gesture: Hashable = None
         self._start = np.empty(0)
 
-    def start(self, value: Any, labels: Any, description: str, *children: w.Widget) -> None:
+    def start(self, value: Nested, labels: Iterable[object] | None, description: str, *children: w.Widget) -> None:
         """Finish construction: lay out, and take the first value."""
         self.children = (*children, *self._footer)
         try:
-            names = (
-                None
-                if labels is None
-                else Lookup(self.KIND.names(labels := list(labels), len(labels), "labels"), self.KIND)
-            )
+            names = None if labels is None else Lookup(name_list(labels, "labels"), self.KIND)
             first = self.read(value, names)
             if names:
                 first["labels"] = self.KIND.names(names.names, len(first["value"]), "labels")
-            self.show(**first, description=str(description))
-        except InputError:
+            self._shown |= self.defaults(first["value"]) | _stored(first) | {"description": str(description)}
+            self.redraw()
+            with self.hold_trait_notifications():  # validators see the finished widget, and observers a valid one
+                for name, given in self._given.items():
+                    self.set_trait(name, given)
+        except (InputError, traitlets.TraitError):
             self.close()
             raise
 
-    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
         """The checked `value`, lined up with some names, and any other traits that change with it."""
         raise NotImplementedError
 
@@ -100,7 +85,7 @@ class Component(Pictured, w.ValueWidget):
         """Make the screen show the traits."""
         raise NotImplementedError
 
-    def dragged(self, start: Array, edit: Edit) -> Any:
+    def dragged(self, start: Array, edit: Edit) -> Array:
         """The value that a gesture has made of the one at its start."""
         raise NotImplementedError
 
@@ -117,10 +102,9 @@ class Component(Pictured, w.ValueWidget):
         return self.labels[column]
 
     def current(self, name: str) -> Any:
-        """The value of a trait."""
         return self._shown[name]
 
-    def checked(self, name: str, value: Any) -> dict[str, Any]:
+    def checked(self, name: str, value: Nested) -> Traits:
         """The traits that change if one is assigned."""
         if name == "value":
             return self.read(value, self.lookup(value))
@@ -128,47 +112,56 @@ class Component(Pictured, w.ValueWidget):
             return {name: self.KIND.names(value, len(self.value), "labels")}
         return {name: str(value)}
 
-    def lookup(self, value: Any) -> Lookup | None:
+    def lookup(self, value: Nested) -> Lookup | None:
         """The names to line a value up with. None lets a labelled value bring its own, if there are none yet."""
         own = Lookup(self.labels, self.KIND)
         axis = -self.value.ndim
         is_known = all(own.knows(part.values) for part in labels_along(value, axis) if part)
         return own if is_known or self.KIND.is_named(self.labels) else None
 
-    def propose(self, name: str, value: Any) -> None:
-        """Assign a trait."""
+    def propose(self, name: str, value: Nested) -> None:
         self.commit(self.checked(name, value))
 
-    def commit(self, changes: dict[str, Any]) -> None:
-        """Make checked changes, or pass them to the editor."""
-        if self.editor and "description" not in changes:
-            self.editor(changes, self._gesture if self.dragging else None)
-        else:
-            self.show(**changes)
+    def checkpoint(self) -> Callable[[], None]:
+        before = dict(self._shown)
+        return lambda: self._apply({name: old for name, old in before.items() if not is_same(old, self._shown[name])})
+
+    def commit(self, changes: Traits) -> None:
+        """Make checked changes, as a subclass's validators would have them."""
+        for name, value in self.validated(changes).items():
+            again = self.checked(name, value)
+            is_resized = name == "value" and again[name].shape != changes[name].shape
+            changes = again if is_resized else changes | {name: again[name]}
+        self._apply(changes)
+
+    def _apply(self, changes: Traits) -> None:
+        """Show some changes, or pass them to the editor. The title is always the component's own."""
+        if self.editor and (edits := {name: new for name, new in changes.items() if name != "description"}):
+            self.editor(edits, self._gesture if self.dragging else None)
+            changes = {name: new for name, new in changes.items() if name not in edits}
+        self.show(**changes)
 
     def show(self, **traits: Any) -> None:
         """Display checked traits, and tell the observers of those that changed."""
-        old = dict(self._shown)
-        if "value" in traits and len(traits["value"]) != len(old["labels"]):
+        if "value" in traits and len(traits["value"]) != len(self.labels):
             traits = self.defaults(traits["value"]) | traits
-        changed = [name for name, new in traits.items() if name not in old or not _equal(old[name], new)]
-        for name in changed:
-            self._shown[name] = traits[name].view(Linkable) if name == "value" else traits[name]
+        changed = {name: new for name, new in traits.items() if not is_same(self._shown[name], new)}
+        if not changed:
+            return
+        self._shown |= _stored(changed)
         if "value" in changed:
             self.message.say()
         try:
-            if changed:
-                self.redraw()
+            self.redraw()
         finally:
-            for name in changed:
-                announce(self, name, old.get(name), self._shown[name])
+            self.announce()
 
     def enlarge(self, large: bool) -> None:
         """Make room, or not, for the large type of the lecture view."""
         if self.canvas.enlarge(large):
             self.redraw()
 
-    def defaults(self, value: Array) -> dict[str, Any]:
+    def defaults(self, value: Array) -> Traits:
         """The other traits for a value of a new size."""
         return {"labels": self.KIND.defaults(len(value))}
 
@@ -209,5 +202,6 @@ class Component(Pictured, w.ValueWidget):
         return f"{type(self).__name__}({np.round(self.value, 6).tolist()})"
 
 
-def _equal(one: Any, other: Any) -> bool:
-    return np.array_equal(one, other) if isinstance(other, np.ndarray) else bool(one == other)
+def _stored(traits: Traits) -> Traits:
+    """Some traits, with the value in the form that can be linked."""
+    return {name: new.view(Linkable) if name == "value" else new for name, new in traits.items()}

@@ -14,8 +14,8 @@ from typing import Any
 import anywidget
 import traitlets
 
-from ..model.locking import EDITING
 from .base import Message
+from .traits import EDITING
 
 Edit = dict[str, Any]
 HOLDING = ("move", "rest")  # a gesture is made of these kinds of edit, and then a "release" or a "cancel"

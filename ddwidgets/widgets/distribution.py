@@ -1,21 +1,22 @@
 """A distribution as bars that can be dragged."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from html import escape
 from typing import Any
 
 import ipywidgets as w
 
 from ..model import limits
+from ..model.alignment import Nested
 from ..model.names import Lookup
 from ..model.rebalancing import nearest_allowed, rebalance
 from ..model.validation import Array
 from ..panels import components, palette
 from ..panels.plot import Plot
 from .base import reveal
-from .component import Proposed
 from .control import Edit
 from .shares import ShareEditor
+from .traits import Proposed, Traits
 
 NAME_ROW = 26  # pixels of `height` that the symbols' names take
 
@@ -41,13 +42,13 @@ class DistributionSlider(ShareEditor):
     MODULE = "bars"
     MOST = limits.BARS
 
-    locked = Proposed(help="The positions of the bars that stay still while others move.")
+    locked = Proposed(help="The positions of the bars that stay still while others move.", dependent=True)
 
     def __init__(
         self,
-        value: Any = (0.5, 0.3, 0.2),
+        value: Nested = (0.5, 0.3, 0.2),
         *,
-        labels: Any = None,
+        labels: Iterable[object] | None = None,
         description: str = "",
         hypothesis: int = 0,
         height: int = 150,
@@ -62,10 +63,10 @@ class DistributionSlider(ShareEditor):
     def fixed(self) -> Collection[int]:
         return self.locked
 
-    def defaults(self, value: Array) -> dict[str, Any]:
+    def defaults(self, value: Array) -> Traits:
         return super().defaults(value) | {"locked": ()}
 
-    def checked(self, name: str, value: Any) -> dict[str, Any]:
+    def checked(self, name: str, value: Nested) -> Traits:
         if name != "locked":
             return super().checked(name, value)
         symbols = Lookup(self.labels, self.KIND)

@@ -8,11 +8,11 @@ from typing import Any
 import ipywidgets as w
 
 from ..model import limits
-from ..model.locking import EDITING
 from ..model.parsing import parse_number
 from ..model.validation import InputError
 from .base import Composite, Message
 from .control import Control, Edit
+from .traits import EDITING
 
 
 def button(text: str, tooltip: str, action: Callable[[], Any]) -> w.Button:

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from ..model import validation as check
-from ..model.alignment import read_distribution
+from ..model.alignment import Nested, read_distribution
 from ..model.names import Lookup
 from ..model.pasting import parse_block, parse_row
 from ..model.rebalancing import TypedRow, rebalance
 from ..model.validation import Array, InputError
 from .component import Component
+from .traits import Traits
 
 
 class ShareEditor(Component):
@@ -25,7 +26,7 @@ class ShareEditor(Component):
         """The entries that do not move when others do."""
         return ()
 
-    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
         value, names = read_distribution(value, "value", names, self.KIND)
         checked = check.probabilities(value, "value", batched=False)
         check.at_most(len(checked), self.MOST, "value", self.KIND.plural)

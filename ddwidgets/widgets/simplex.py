@@ -1,23 +1,25 @@
 """Channel proportions as a point on a triangle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model import limits
+from ..model.alignment import Nested
 from ..model.names import CHANNELS
 from ..model.validation import Array, InputError
 from ..panels import maps, survey
 from ..panels.slices import Slice, checked_corners, largest_corners
 from .base import reveal, row
-from .component import Proposed
 from .inputs import Menu
 from .landscape import Landscape
 from .live import NO_MARGIN, LivePlot
 from .shares import ShareEditor
+from .traits import Proposed, Traits
 
 STEPS = {"triangle": 24, "segment": 96}  # intervals along a side of the map
 PLACES = ("Left corner", "Right corner", "Top corner")
@@ -46,15 +48,15 @@ class ProportionSimplex(Landscape, ShareEditor):
     KIND = CHANNELS
     MOST = limits.SHARES
 
-    corners = Proposed(help="The positions of the shares at the left, right and top corners.")
+    corners = Proposed(help="The positions of the shares at the left, right and top corners.", dependent=True)
     function = Proposed(help="Maps an array of values, one in each row, to the heights to paint. None: no map.")
 
     def __init__(
         self,
-        value: Any = (1 / 3, 1 / 3, 1 / 3),
+        value: Nested = (1 / 3, 1 / 3, 1 / 3),
         *,
-        function: Callable[[Array], Any] | None = None,
-        labels: Any = None,
+        function: Callable[[Array], ArrayLike] | None = None,
+        labels: Iterable[object] | None = None,
         description: str = "",
         height: int = 290,
         styled: bool = True,
@@ -62,6 +64,7 @@ class ProportionSimplex(Landscape, ShareEditor):
     ) -> None:
         super().__init__(styled, **options)
         self._shown["function"] = None
+        self._given["function"] = function
         self.canvas = LivePlot(height, NO_MARGIN)
         self.field: survey.Field | None = None
         self._surveyed: object = None
@@ -72,12 +75,11 @@ class ProportionSimplex(Landscape, ShareEditor):
         self._picker_row = row(w.HTML('<span class="dd-note">Corners</span>'), *self.pickers)
         self.add_class("dd-map")
         self.start(value, labels, description, self.canvas, self.control, self._picker_row)
-        self.function = function
 
-    def defaults(self, value: Array) -> dict[str, Any]:
+    def defaults(self, value: Array) -> Traits:
         return super().defaults(value) | {"corners": largest_corners(value)}
 
-    def checked(self, name: str, value: Any) -> dict[str, Any]:
+    def checked(self, name: str, value: Nested) -> Traits:
         if name == "corners":
             return {name: checked_corners(value, self.labels)}
         if name == "function":

@@ -3,12 +3,14 @@
 from typing import Any
 
 from ..model import validation as check
+from ..model.alignment import Nested
 from ..model.names import CHANNELS, Lookup
 from ..model.rebalancing import rebalance
 from ..model.validation import Array
 from ..panels.slices import Square
 from .landscape import Landscape
 from .live import LivePlot
+from .traits import Traits
 
 MARGIN = {"top": 4, "right": 1, "bottom": 34, "left": 53}
 
@@ -18,13 +20,13 @@ class ProportionSquare(Landscape):
 
     KIND = CHANNELS
 
-    def __init__(self, value: Any, *, description: str, height: int) -> None:
+    def __init__(self, value: Nested, *, description: str, height: int) -> None:
         super().__init__(styled=False)
         self.canvas = LivePlot(height, MARGIN)
         self.add_class("dd-map").add_class("dd-square")
         self.start(value, None, description, self.canvas, self.control)
 
-    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
         return {"value": check.probabilities(value, "value", 2, batched=False)}
 
     def region(self, value: Array) -> Square:

@@ -1,16 +1,16 @@
 """Thresholds that can be dragged across a plot."""
 
-from typing import Any
-
 import numpy as np
 
+from ..model.alignment import Nested
 from ..model.names import Kind, Lookup
 from ..model.sensors import threshold_list
 from ..model.validation import Array, InputError, frozen
 from ..panels.plot import Axis
-from .component import Component, Proposed
+from .component import Component
 from .control import Edit
 from .live import LivePlot
+from .traits import Proposed, Traits
 
 
 class ThresholdSlider(Component):
@@ -30,7 +30,7 @@ class ThresholdSlider(Component):
         self.add_class("dd-wide")
         self.start([], None, "", self.canvas, self.control)
 
-    def read(self, value: Any, names: Lookup | None) -> dict[str, Any]:
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
         return {"value": frozen(threshold_list(value, "value"))}
 
     def dragged(self, start: Array, edit: Edit) -> Array:
