@@ -19,12 +19,13 @@ from .explorers.finite import FiniteSampleExplorer as FiniteSampleExplorer
 from .explorers.quantizer import QuantizerExplorer as QuantizerExplorer
 from .explorers.rejection import RejectionExplorer as RejectionExplorer
 from .exponents.binary import bayes_exponent as bayes_exponent
+from .exponents.binary import chernoff_information as chernoff_information
+from .exponents.binary import chernoff_limit as chernoff_limit
 from .exponents.binary import f_alpha as f_alpha
 from .exponents.binary import g_alpha as g_alpha
 from .exponents.binary import hoeffding_exponent as hoeffding_exponent
-from .exponents.limits import chernoff_information as chernoff_information
-from .exponents.limits import chernoff_limit as chernoff_limit
-from .exponents.limits import stein_limit as stein_limit
+from .exponents.binary import stein_limit as stein_limit
+from .exponents.quantities import cvxpy_problem as cvxpy_problem
 from .exponents.rejection import lambda_0 as lambda_0
 from .exponents.rejection import rejection_exponents as rejection_exponents
 from .exponents.results import CertificationWarning as CertificationWarning
@@ -35,7 +36,6 @@ from .exponents.results import Rejection as Rejection
 from .exponents.results import Result as Result
 from .exponents.sensitivities import Sensitivities as Sensitivities
 from .exponents.sensitivities import sensitivities as sensitivities
-from .exponents.statement import cvxpy_problem as cvxpy_problem
 from .exponents.training import alpha_0 as alpha_0
 from .exponents.training import required_alpha as required_alpha
 from .frame.explorer import Explorer as Explorer
@@ -53,7 +53,7 @@ from .model.divergences import renyi as renyi
 from .model.names import Names as Names
 from .model.presets import preset as preset
 from .model.problem import Problem as Problem
-from .model.sensors import sensor_problem as sensor_problem
+from .model.thresholds import sensor_problem as sensor_problem
 from .model.validation import InputError as InputError
 from .planning.approximate import approximate_errors as approximate_errors
 from .planning.approximate import roc as roc

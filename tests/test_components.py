@@ -13,8 +13,8 @@ from ipywidgets.widgets.widget import _instances
 
 import ddwidgets as dd
 from benchmarks.hard_problems import hard_distribution
-from ddwidgets.model.rebalancing import nearest_allowed, rebalance
 from ddwidgets.panels import palette, survey
+from ddwidgets.widgets.rebalancing import nearest_allowed, rebalance
 
 from .cases import seeds
 from .gestures import bar, drag, hold, paste, send, type_in

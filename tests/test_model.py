@@ -13,8 +13,8 @@ import ddwidgets as dd
 from benchmarks.hard_problems import hard_distribution
 from ddwidgets.model import editing
 from ddwidgets.model.parsing import parse_number
-from ddwidgets.model.pasting import parse_matrix
-from ddwidgets.model.rebalancing import rebalance
+from ddwidgets.widgets.pasting import parse_matrix
+from ddwidgets.widgets.rebalancing import rebalance
 
 from .cases import agree, hard, seeds
 

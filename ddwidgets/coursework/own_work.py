@@ -17,7 +17,7 @@ from .comparing import WrongAnswer
 
 PACKAGE = f"{Path(__file__).parents[1]}{os.sep}"
 # These only hold numbers, so a student may always build a problem and read a result.
-CONTAINERS = {f"ddwidgets.{name}" for name in ("model.problem", "model.names", "model.numeric", "exponents.results")}
+CONTAINERS = {f"ddwidgets.{name}" for name in ("model.problem", "model.names", "model.results", "exponents.results")}
 
 Allowed = Collection[Callable[..., Any]] | None
 

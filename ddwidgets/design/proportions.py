@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 
 from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
-from ..model.frames import frame
 from ..model.names import HYPOTHESES, Lookup
-from ..model.numeric import Numeric
 from ..model.problem import Problem, require_problem
+from ..model.results import Numeric, frame
 from ..model.validation import Array, InputError
 from ..solver.program import CertificationError
-from . import branch
+from . import branch_and_bound
 from .choices import Choices
 
 if TYPE_CHECKING:
@@ -132,7 +131,7 @@ def best_proportions(
         best, upper = _search(problem, choices, hypothesis, best, evaluate)
     elif best.value < np.inf:
         is_bayes = criterion == "bayes_exponent"
-        rounds = branch.refine(
+        rounds = branch_and_bound.refine(
             problem, choices, is_bayes, lambda: best.value, lambda value: BOUND_SHARE * _tolerance(value)
         )
         for found_a, found_b, bound in rounds:

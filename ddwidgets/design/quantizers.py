@@ -20,10 +20,9 @@ from ..exponents.sweep import binary_batch
 from ..model import limits
 from ..model import validation as check
 from ..model.divergences import logarithm
-from ..model.frames import frame
-from ..model.numeric import Numeric
 from ..model.partitions import additive_cuts, run_totals
 from ..model.problem import Problem, require_problem
+from ..model.results import Numeric, frame
 from ..model.validation import Array
 from ..solver.program import Indices, is_within
 

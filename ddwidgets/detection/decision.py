@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..model.frames import frame
-from ..model.numeric import Numeric
+from ..model.results import Numeric, frame
 from ..model.validation import Array
 from .evidence import Evidence
 from .rules import REJECT, TIE

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from ..model.numeric import Numeric
 from ..model.problem import Problem
+from ..model.results import Numeric
 from ..model.validation import Array
 from .merging import Search, smoothed
 from .statistics import shares

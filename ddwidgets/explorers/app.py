@@ -1,6 +1,6 @@
 """Every explorer on one page, for `ddwidgets app`."""
 
-from ..frame.tabs import Tabs
+from ..frame.layout import Tabs
 from ..widgets.base import Composite
 from ..widgets.theme import stylesheet
 from .chernoff import ChernoffExplorer

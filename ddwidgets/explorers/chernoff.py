@@ -2,9 +2,9 @@
 
 from ..exponents.binary import bayes_exponent
 from ..exponents.results import Exponent
+from ..frame.editors import proportions_panel
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK, sensitivity_panel
-from ..frame.proportions import proportions_panel
 from ..panels import chernoff
 from ..panels.panel import Panel
 from ..panels.proportions import Maps

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import ipywidgets as w
 
 from ..design.proportions import Allocation, Design
+from ..frame.editors import ProportionsView, proportions_panel
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK
-from ..frame.proportions import ProportionsView, proportions_panel
 from ..model.presets import menu
 from ..panels import design
 from ..panels.panel import Panel

@@ -2,9 +2,9 @@
 
 from ..exponents.binary import f_alpha
 from ..exponents.results import Exponent
+from ..frame.editors import proportions_panel
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK, sensitivity_panel
-from ..frame.proportions import proportions_panel
 from ..model.presets import menu
 from ..panels import exponent, types
 from ..panels.panel import Panel

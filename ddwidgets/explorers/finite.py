@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..detection.errors import Errors
+from ..frame.editors import proportions_panel
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK, PairView
-from ..frame.proportions import proportions_panel
 from ..frame.settings import Setting, sample_size
 from ..model import limits
 from ..model import validation as check

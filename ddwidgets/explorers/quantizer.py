@@ -16,8 +16,7 @@ from ..model.densities import Density
 from ..model.names import HYPOTHESES
 from ..model.presets import Preset, menu
 from ..model.problem import Problem
-from ..model.readings import Readings
-from ..model.sensors import named_edges, sensor_problem
+from ..model.thresholds import Readings, named_edges, sensor_problem
 from ..model.validation import Array, InputError, whole_number
 from ..panels import exponent, quantizer, types
 from ..panels.panel import Panel

@@ -7,9 +7,9 @@ import ipywidgets as w
 
 from ..exponents.rejection import rejection_exponents
 from ..exponents.results import Rejection
+from ..frame.editors import ProportionsView, proportions_panel
 from ..frame.explorer import Explorer
 from ..frame.parts import NETWORK, sensitivity_panel
-from ..frame.proportions import ProportionsView, proportions_panel
 from ..frame.settings import Setting
 from ..model import limits
 from ..model.names import HYPOTHESES, Lookup

@@ -1,20 +1,24 @@
-"""The one table of quantities, for every function that takes a quantity's name."""
+"""The one table of quantities, for every function that takes a quantity's name, and their programs for CVXPY."""
 
-from collections.abc import Callable, Collection
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..model.batch import Chunk
+from ..model.batch import Batch, Chunk
+from ..model.names import HYPOTHESES, Lookup
 from ..model.problem import Problem
 from ..model.validation import InputError
 from ..solver.program import Program
 from . import programs
-from .binary import bayes_exponent, f_alpha, g_alpha, hoeffding_exponent
-from .limits import chernoff_limit, stein_limit
+from .binary import bayes_exponent, chernoff_limit, f_alpha, g_alpha, hoeffding_exponent, stein_limit
 from .rejection import rejection_exponents
 from .results import Result, reported
+from .sweep import binary_batch
+
+if TYPE_CHECKING:
+    import cvxpy as cp
 
 
 class Quantity(NamedTuple):
@@ -58,3 +62,33 @@ def quantity_named(name: object, field: str, allowed: Collection[str] = QUANTITI
     if full_name is None or full_name not in allowed:
         raise InputError(f"{field} is {name!r}. Use one of: {', '.join(allowed)}.")
     return QUANTITIES[full_name]
+
+
+def cvxpy_problem(
+    problem: Problem, quantity: str = "f_alpha", *, hypothesis: int | str = 0, pair: Sequence[int | str] = (0, 1)
+) -> "cp.Problem":
+    """The unsolved `cvxpy.Problem` behind a quantity, to inspect or to constrain further.
+
+    Its `var_dict` holds `type_0_k` (the test type on channel k), `type_1_k` (the training type) and
+    `candidate_0`. For "rejection_exponents" it is the program of one `hypothesis` and one `pair`, whose
+    training types are `type_1_k` and `type_2_k`. What you solve yourself carries no certificate.
+
+    >>> import cvxpy as cp
+    >>> base = cvxpy_problem(Problem([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]]))
+    >>> extra = base.var_dict["type_0_0"][0] >= 0.7
+    >>> print(f"{cp.Problem(base.objective, [*base.constraints, extra]).solve():.4f}")
+    1.0559
+    """
+    from ..solver import conic  # imports CVXPY, which is slow
+
+    state = quantity_named(quantity, "quantity", [name for name, own in QUANTITIES.items() if own.program]).program
+    assert state is not None
+    if quantity != "rejection_exponents":
+        return conic.build(state(binary_batch(quantity, problem, {}).chunk(0, 1)))
+    chunk = Batch.of(problem, {}).chunk(0, 1)
+    hypotheses = Lookup(problem.hypotheses, HYPOTHESES)
+    chosen = sorted(hypotheses.choice(member, "pair") for member in pair)
+    if len(chosen) != 2 or chosen[0] == chosen[1]:
+        raise InputError(f"pair is {pair!r}. Use two different hypotheses.")
+    roles = np.array([hypotheses.choice(hypothesis, "hypothesis"), *chosen])
+    return conic.build(programs.one_rejection(chunk, roles))

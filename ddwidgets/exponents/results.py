@@ -2,20 +2,17 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from ..model.frames import frame, frame_by_output
 from ..model.names import Names
-from ..model.numeric import Numeric
+from ..model.results import Numbers, Numeric, frame, frame_by_output
 from ..model.validation import Array, first
 from ..solver.backends import Backend, open_bracket
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Numbers = Any  # an array with the batch's axes, or a NumPy scalar if there are none
 
 
 class CertificationWarning(RuntimeWarning):

@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 
 from ..model.batch import Batch
 from ..model.divergences import log_outputs, logarithm
-from ..model.frames import frame
 from ..model.names import HYPOTHESES, Lookup
-from ..model.numeric import Numeric
 from ..model.problem import Problem, require_problem
+from ..model.results import Numeric, frame
 from ..model.validation import Array, InputError
 from ..solver import newton
 from ..solver.program import Indices, Program, Solution

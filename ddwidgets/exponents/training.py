@@ -1,10 +1,14 @@
-"""How much training data a problem needs."""
+"""How much training data a problem needs: the α at which an exponent, which rises with it, reaches a target."""
+
+from __future__ import annotations
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..model import limits
 from ..model import validation as check
 from ..model.alignment import align_batches
 from ..model.batch import OWN_AXES, Chunk
@@ -12,15 +16,22 @@ from ..model.divergences import divergence_from_mixture, log_outputs
 from ..model.problem import Problem
 from ..model.validation import Array, InputError
 from ..solver.backends import Backend, solve_each
-from ..solver.program import is_within
+from ..solver.program import ACCURACY, Mask, Program, is_within
 from . import programs
-from .crossing import Crossing, crossing
 from .results import Result, reported
 from .sweep import binary_batch, sweep
 
 LOG_LARGEST_FLOAT = float(np.log(np.finfo(float).max)) - 1  # with room for a share of α
 BISECTIONS = 55  # enough to halve the range of ln α down to rounding
 CLOSED_FORM_ERROR = 1e-12  # relative, in a divergence that is made of logarithms up to 750
+
+LARGEST_ALPHA = 1e18  # past this, α times the square of a rounding error would show in the value
+NEGLIGIBLE_ALPHA = 1e-30  # if this α is enough, any training at all will do
+ROUNDS = 60  # Newton's method takes about five; the rest are for bisection
+NARROWEST = 0.4 * ACCURACY  # half the width in ln α at which to stop, if the solves are that exact
+LONGEST_STEP = 12  # in ln α
+BLIND_STEP = 3  # in ln α, where the value has no slope to follow
+WIDENING = 1e3  # the factor by which a search with one end moves on
 
 
 def alpha_0(problem: Problem, *, backend: Backend = "newton", **overrides: ArrayLike) -> Result:
@@ -118,3 +129,96 @@ def _bisect(is_enough: Callable[[Array], np.ndarray], size: int) -> tuple[Array,
         low, high = np.where(enough, low, middle), np.where(enough, middle, high)
     low = np.where(never, high, low)
     return np.where(always, 0, np.exp(low)), np.where(never, np.inf, np.exp(high))
+
+
+class Crossing(NamedTuple):
+    """Each α, its bracket, and whether that is as narrow as the solves allow."""
+
+    value: Array
+    lower: Array
+    upper: Array
+    certified: Mask
+
+
+class Probe(NamedTuple):
+    """The quantity at a pair (2, n) of α around a guess."""
+
+    lower: Array
+    upper: Array
+    height: Array  # (n,): its mean
+    slope: Array  # (n,): its derivative in ln α
+
+
+def crossing(state: Callable[[Chunk], Program], chunk: Chunk, target: Array, backend: Backend) -> Crossing:
+    """The least α at which a program's value passes `target`; `inf` if none does.
+
+    Each round solves just below and just above a guess, and moves the guess by Newton's method.
+    """
+    size = max(chunk.size, len(target))
+    target = np.broadcast_to(target, size)
+    ceiling = solve_each(state(chunk._replace(alpha=np.full(size, np.inf))), backend).value
+    is_unreachable = target >= ceiling
+    if np.isinf(target).any():  # only a value that is already infinite at some finite α reaches that
+        is_unreachable &= solve_each(state(chunk._replace(alpha=np.full(size, limits.ALPHA))), backend).value < np.inf
+    is_trivial = is_unreachable | (target == 0)
+    lower = np.where(is_unreachable, np.inf, 0)
+    found = Crossing(lower.copy(), lower, np.where(is_trivial, lower, np.inf), is_trivial)
+
+    index = np.flatnonzero(~is_trivial)
+    guess = _first_guess(target[index], ceiling[index])
+    spread = np.full(len(index), NARROWEST)
+    for _ in range(ROUNDS):
+        if not len(index):
+            break
+        goal, alpha = target[index], guess * np.exp([-spread, spread])
+        probe = _probe(state(chunk.take(np.tile(index, 2))._replace(alpha=alpha.ravel())), backend)
+        low = np.maximum(found.lower[index], np.where(probe.upper < goal, alpha, 0).max(0))
+        high = np.minimum(found.upper[index], np.where(probe.lower >= goal, alpha, np.inf).min(0))
+
+        with np.errstate(all="ignore"):
+            better = guess * np.exp(_newton_step(probe, goal, ceiling[index]))
+            # The solves' own brackets, divided by the slope, say how closely α can be placed.
+            needed = np.fmin(np.fmax(2 * (probe.upper - probe.lower).max(0) / probe.slope, NARROWEST), 1)
+            guess = np.minimum(np.where((better > low) & (better < high), better, _middle(low, high)), LARGEST_ALPHA)
+        is_free = high < NEGLIGIBLE_ALPHA
+        done = is_free | (high <= low * np.exp(2.01 * np.minimum(spread, 2 * needed)))
+        found.value[index] = np.where(is_free, 0, np.clip(better, low, high))
+        found.lower[index], found.upper[index], found.certified[index] = low, high, done
+
+        going = ~done & (low < 0.1 * LARGEST_ALPHA)
+        index, guess, spread = index[going], guess[going], needed[going]
+    return found
+
+
+def _first_guess(target: Array, ceiling: Array) -> Array:
+    """Where ceiling · α / (1 + α) reaches the target."""
+    is_finite = ceiling < np.inf
+    guess = np.ones(len(target))
+    guess[is_finite] = target[is_finite] / (ceiling[is_finite] - target[is_finite])
+    return guess.clip(1e-6, 1e6)
+
+
+def _probe(program: Program, backend: Backend) -> Probe:
+    solution = solve_each(program, backend)  # a bracket that stayed open still bounds
+    # The envelope theorem: the slope in ln α is the training samples' share of the Lagrangian.
+    slope = (program.weights[1] * solution.marginals[1]).sum(0)
+    return Probe(
+        lower=solution.lower.reshape(2, -1),
+        upper=solution.upper.reshape(2, -1),
+        height=solution.value.reshape(2, -1).mean(0),
+        slope=slope.reshape(2, -1).mean(0),
+    )
+
+
+def _newton_step(probe: Probe, goal: Array, ceiling: Array) -> Array:
+    """A step in ln α. The value grows like α and then nears its ceiling like 1/α, so its logit is straight."""
+    room, room_at_goal = 1 - probe.height / ceiling, 1 - goal / ceiling
+    logit_gap = np.log(goal / room_at_goal) - np.log(probe.height / room)
+    logit_slope = probe.slope / (probe.height * room)
+    step = (logit_gap / logit_slope).clip(-LONGEST_STEP, LONGEST_STEP)
+    return np.where(np.isnan(step), np.where(probe.height < goal, BLIND_STEP, -BLIND_STEP), step)
+
+
+def _middle(low: Array, high: Array) -> Array:
+    """The geometric middle of a bracket, or a move away from its only end."""
+    return np.where(low == 0, high / WIDENING, np.where(high == np.inf, low * WIDENING, np.sqrt(low * high)))

@@ -21,13 +21,11 @@ from ..solver.program import CertificationError
 from ..widgets.base import Message, Pictured, stack, toggle_class
 from ..widgets.theme import stylesheet
 from ..widgets.traits import EDITING, Proposed, Proposing, Traits
-from .controls import CONTROLS, SCALES, Controls, Maker
+from .editors import ChannelsPage, DistributionsPage
 from .exports import Exports
-from .header import Header, readout_html
-from .pages import ChannelsPage, DistributionsPage
+from .layout import CONTROLS, SCALES, Controls, Header, Maker, Stage, readout_html
 from .saving import SavePage
 from .settings import COMMON, Schema, Setting, one_of, resolve
-from .stage import Stage
 from .state import State, explain
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 from ..model import limits
 from ..model.names import CHANNELS, SYMBOLS, Lookup
 from ..model.validation import InputError, whole_number
+from ..panels.maps import checked_corners, largest_corners
 from ..panels.plot import UNITS
 from ..panels.scene import Settings
-from ..panels.slices import checked_corners, largest_corners
 
 
 class Setting(NamedTuple):

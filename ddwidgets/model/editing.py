@@ -8,7 +8,6 @@ import numpy as np
 from .channels import threshold_quantizer
 from .names import CHANNELS, HYPOTHESES, OUTPUTS, SYMBOLS, Kind
 from .problem import Problem
-from .rebalancing import rebalance
 from .validation import Array
 
 
@@ -87,7 +86,7 @@ def add_channel(problem: Problem) -> Problem:
 
 def remove_channel(problem: Problem, index: int) -> Problem:
     """Remove a channel, and share its samples among the others."""
-    a, b = (np.delete(rebalance(shares, index, 0), index) for shares in (problem.a, problem.b))
+    a, b = (_shared_out(shares, index) for shares in (problem.a, problem.b))
     return problem.replace(
         channels=problem.channels[:index] + problem.channels[index + 1 :],
         a=a,
@@ -95,6 +94,12 @@ def remove_channel(problem: Problem, index: int) -> Problem:
         channel_names=_without(problem.channel_names, index, CHANNELS),
         output_names=problem.output_names[:index] + problem.output_names[index + 1 :],
     )
+
+
+def _shared_out(shares: Array, index: int) -> Array:
+    """The other shares, once they have taken one's place in proportion, or evenly if they are all 0."""
+    rest = np.delete(shares, index)
+    return rest / rest.sum() if rest.any() else np.full(len(rest), 1 / len(rest))
 
 
 def add_hypothesis(problem: Problem) -> Problem:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..exponents.limits import chernoff_limit, stein_limit
+from ..exponents.binary import chernoff_limit, stein_limit
 from ..exponents.results import Limit
 from ..model.problem import Problem
 from ..model.validation import Array

@@ -9,11 +9,10 @@ from ..detection import rules
 from ..detection.statistics import shares, statistics
 from ..model.validation import Array
 from . import maps, palette, samples
-from .lattice import SIDE, lattice
+from .maps import Slice
 from .plot import Axis, Dots, Layer, Line, Plot, Raster, boxes, joined, linear_axis, sparse_ticks
 from .scene import Figure, Readout, Scene, Settings
-from .slices import Slice
-from .survey import DRAFT_SIDE
+from .survey import DRAFT_SIDE, SIDE, lattice
 from .types import grouped_bars
 
 AMBIGUOUS, NO_CLASS = len(palette.HYPOTHESES), len(palette.HYPOTHESES) + 1  # places in `palette.decisions`

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..model.validation import Array
 from . import maps, survey
+from .maps import Region, Slice, Square
 from .rejection import exponent_name
 from .scene import Drawing, Points, Scene, Settings
-from .slices import Region, Slice, Square
 
 SHARES = {"a": "test shares a", "b": "training shares b", "ab": "shares a and b"}
 FINEST, COARSEST = 28, 6  # intervals along a side of a map

@@ -9,7 +9,7 @@ import numpy as np
 from ..design.quantizers import best_cuts, scorer
 from ..exponents.binary import bayes_exponent
 from ..model.densities import Density
-from ..model.readings import Readings
+from ..model.thresholds import Readings
 from ..model.validation import Array
 from . import chernoff, exponent
 from .curves import curve, exponent_axis, marker

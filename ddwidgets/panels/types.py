@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..model.frames import output_labels, output_positions
 from ..model.names import Names
+from ..model.results import output_labels, output_positions
 from ..model.validation import Array
 from .palette import hypothesis
 from .plot import Axis, Dots, Layer, Line, Plot, boxes, joined, linear_axis, sparse_ticks

@@ -15,8 +15,8 @@ from ..detection.experiment import apportion
 from ..exponents.sweep import binary_batch
 from ..model import limits
 from ..model import validation as check
-from ..model.numeric import Numeric
 from ..model.problem import Problem
+from ..model.results import Numeric
 from ..model.validation import Array
 from . import outcomes
 from .approximate import LOW_THRESHOLD, approximate_errors

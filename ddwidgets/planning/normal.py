@@ -10,8 +10,8 @@ from scipy.special import ndtri
 from ..exponents.binary import g_alpha
 from ..exponents.sweep import binary_batch
 from ..model import validation as check
-from ..model.numeric import Numeric
 from ..model.problem import Problem
+from ..model.results import Numeric
 from ..model.training import training_weights
 from ..model.validation import InputError
 from .approximate import checked_sizes

@@ -15,8 +15,8 @@ from ..model import limits
 from ..model import validation as check
 from ..model.alignment import align
 from ..model.names import Kind, Lookup
-from ..model.numeric import Numeric
 from ..model.problem import Problem
+from ..model.results import Numeric
 from ..model.validation import Array, InputError
 from .confirmation import confirmed
 from .rows import supported

@@ -10,7 +10,7 @@ import numpy as np
 from ..detection.merging import smoothed
 from ..detection.records import UNREAD
 from ..model.names import listed, name_of
-from ..model.sensors import cells
+from ..model.thresholds import cells
 from ..model.validation import Array, InputError
 from .columns import Column
 

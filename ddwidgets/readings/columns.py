@@ -13,7 +13,7 @@ from ..detection.records import UNREAD, tally
 from ..model import limits
 from ..model import validation as check
 from ..model.names import OUTPUTS, Lookup, listed, name_list
-from ..model.sensors import cells, named_edges, threshold_list
+from ..model.thresholds import cells, named_edges, threshold_list
 from ..model.validation import Array, InputError
 from .cells import categories, holds_numbers, numbers, place
 

@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.validation import Array
-from .certificate import bounds
-from .lagrangian import Evaluation, Iterate, evaluate
+from .lagrangian import Evaluation, Iterate, bounds, evaluate
 from .linear import solve_pivoted
 from .program import Indices
 from .reduction import Reduced

@@ -1,16 +1,15 @@
-"""The default backend: Newton's method on a whole batch, until each bracket has closed."""
+"""The default backend: Newton's method on a whole batch, from a cold or a warm start, until each bracket has closed."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model.validation import Array
-from . import starts
-from .certificate import Bounds, bounds
-from .lagrangian import Evaluation, Iterate, evaluate
-from .program import ACCURACY, Indices, Program, Solution, is_within, take
+from .lagrangian import Bounds, Evaluation, Iterate, bounds, evaluate
+from .program import ACCURACY, Indices, Mask, Program, Solution, is_within, take
 from .reduction import Reduced, structures
-from .rivals import Rivals
 from .step import BOLD, SCHEDULES, Schedule, advance
 
 AIM = 5e-9  # the width of bracket to stop at, relative to max(1, value); inside the promise, with room for rounding
@@ -20,12 +19,20 @@ PATIENCE = 25  # after this many steps, a bracket that keeps the promise is good
 GAP_SHARE = 0.3  # of the aim, for the barrier; the rest is for being off the central path
 LEAST_FIRST_GAP = 1e-13  # for programs whose divergences start at 0
 
+COLD_SHARE = 0.3  # the objective's first share; of those tried, it takes the fewest steps on random problems
+FIRST_GAP = 0.002  # the first duality gap, as a share of the divergences
+WARM_BLEND = 0.001  # the share of the cold start in a warm one, which moves it off the boundary
+EXACT_SHARE = 1e-14  # the objective's share at level 0, where the constraint's multiplier is infinite in the limit
+
+NEARLY_FEASIBLE = 0.3  # an excess over the level, as a share of it, that a first-order forecast can price
+FORECAST_MARGIN = 1.02  # on that forecast
+
 
 def solve(program: Program, warm: Array | None = None, tolerance: float = 0) -> Solution:
     """Bracket every program. The caller decides what to do with a bracket that stayed open.
 
     Args:
-        warm: from `starts.no_warm_start`. Each program starts from its column, and leaves its last iterate there.
+        warm: from `no_warm_start`. Each program starts from its column, and leaves its last iterate there.
         tolerance: a relative width of bracket that is good enough, as for a plot.
     """
     with np.errstate(all="ignore"):
@@ -61,10 +68,10 @@ class Run:
 
     def _iterate(self, program: Reduced, index: Indices, schedule: Schedule) -> Indices:
         """Step until each bracket has closed, and return the places of those that have not."""
-        point, warm = starts.cold_iterate(program), None
-        if schedule is BOLD and self.warm is not None and starts.fits_warm_start(program, self.warm):
+        point, warm = cold_iterate(program), None
+        if schedule is BOLD and self.warm is not None and fits_warm_start(program, self.warm):
             warm = self.warm
-            point = starts.warm_iterate(point, warm[:, index])
+            point = warm_iterate(point, warm[:, index])
         lower, upper = self.solution.lower[index], self.solution.upper[index]
 
         for age in range(schedule.steps):
@@ -89,7 +96,7 @@ class Run:
                 self.solution.lower[index] = lower
             if is_finishing:
                 if warm is not None:
-                    starts.remember(point, warm, index)
+                    remember(point, warm, index)
                 if done.all():
                     return index[:0]
                 going = np.flatnonzero(~done)
@@ -168,3 +175,80 @@ def _settle_zeros(program: Program, solution: Solution) -> None:
     for own, fit in zip(fit_statements, fits, strict=True):
         for name, candidate in zip(own.candidates, fit.candidates, strict=True):
             solution.candidates[statement.candidates.index(name)][:, index[zero]] = take(candidate, zero)
+
+
+def no_warm_start(program: Program) -> Array:
+    """Room for each program's last shares and candidates, to carry from one solve to the next of the same shape."""
+    statement = program.statement
+    rows = len(statement.terms) + len(statement.candidates) * program.channels.shape[1]
+    return np.full((rows, program.size), np.nan)
+
+
+def cold_iterate(program: Reduced) -> Iterate:
+    """The same for every program of a layout. The complementarity is per unit of divergence, for now."""
+    layout, (count, symbols, size) = program.layout, program.start.shape
+    shares = np.full((len(layout.table), size), 1 / len(layout.table))
+    if not layout.free_multipliers:
+        shares[0], shares[1] = (EXACT_SHARE, 1 - EXACT_SHARE) if layout.exact else (1, 0)
+    elif layout.goal == "constrained":
+        shares[0], shares[1:] = COLD_SHARE, (1 - COLD_SHARE) / layout.free_multipliers
+    unknowns = count * symbols + layout.free_multipliers
+    return Iterate(program.start, shares, np.full((unknowns, size), FIRST_GAP / max(1, unknowns)))
+
+
+def fits_warm_start(program: Reduced, warm: Array) -> bool:
+    """Whether these programs have the unknowns that a warm start holds, and no equalities to keep."""
+    unknowns = len(program.layout.table) + program.start[..., 0].size
+    return program.region is None and not program.layout.exact and len(warm) == unknowns
+
+
+def warm_iterate(cold: Iterate, warm: Array) -> Iterate:
+    """The iterate that some columns of a warm start hold, or the cold one where they hold none."""
+    is_known = np.isfinite(warm[0])
+    last_shares, last_candidates = warm[: len(cold.shares)], warm[len(cold.shares) :].reshape(cold.candidates.shape)
+    candidates, shares = (
+        np.where(is_known, (1 - WARM_BLEND) * last + WARM_BLEND * fresh, fresh)
+        for last, fresh in ((last_candidates, cold.candidates), (last_shares, cold.shares))
+    )
+    return Iterate(candidates, shares, cold.complementarity)
+
+
+def remember(point: Iterate, warm: Array, index: Indices) -> None:
+    """Keep some iterates for the next solve."""
+    warm[:, index] = np.concatenate([point.shares, point.candidates.reshape(-1, len(index))])
+
+
+class Rivals:
+    """Stops work early on all but the least of each run of `count` programs.
+
+    Upper bounds come late, since they need a feasible iterate. So a program is set aside once its lower bound passes
+    a rival's forecast, and is taken up again if that rival's final upper bound does not bear this out.
+    """
+
+    def __init__(self, size: int, count: int) -> None:
+        self.count = count
+        self.upper = np.full(size, np.inf)
+        self.forecast = np.full(size, np.inf)
+        self.is_aside = np.zeros(size, bool)
+
+    def losers(
+        self, program: Reduced, index: Indices, state: Evaluation, found: Bounds, lower: Array, *, bold: bool
+    ) -> Mask:
+        """Note the latest bounds of the programs at `index`, and say which to stop. Only `bold` trusts forecasts."""
+        self.upper[index] = np.fmin(self.upper[index], found.upper)
+        excess = np.maximum(state.terms[1:] - program.level, 0)
+        is_near = excess.max(0) <= NEARLY_FEASIBLE * program.level
+        repaired = state.terms[0] + (state.multipliers[1:] * excess).sum(0)  # the excess, at its multiplier's price
+        self.forecast[index] = np.fmin(self.upper[index], np.where(is_near, FORECAST_MARGIN * repaired, np.inf))
+        is_beaten = self._is_above(self.upper, index, lower)
+        is_aside = self._is_above(self.forecast, index, lower) & ~is_beaten & bold
+        self.is_aside[index] |= is_aside
+        return is_beaten | is_aside
+
+    def recalled(self, index: Indices, lower: Array) -> Indices:
+        """Those at `index` that were set aside, and that no upper bound has beaten."""
+        return index[self.is_aside[index] & ~self._is_above(self.upper, index, lower)]
+
+    def _is_above(self, bounds: Array, index: Indices, lower: Array) -> Mask:
+        least = bounds.reshape(-1, self.count).min(1)[index // self.count]
+        return lower > least + ACCURACY * np.maximum(1, least)  # with room, so that none is beaten by its own rounding

@@ -1,12 +1,23 @@
-"""Where candidates may lie when equalities bind them: at infinite weight, or at level 0."""
+"""The polytopes in which candidates lie when equalities bind them: at infinite weight, or at level 0.
+
+An exponent depends on the logarithm of a small probability, so "nearly zero" will not do. Each unknown is therefore
+measured in a unit of its own, about the most that the equalities allow it, which is kept as a logarithm.
+"""
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..model.validation import Array
-from .polytope import Polytope, describe
 from .program import Indices, Mask, distinct, take
+
+RANK_TOLERANCE = 1e-13  # what is this small beside the numbers that it came from is rounding
+SOLVED = 100 * RANK_TOLERANCE  # a scaled equality holds to this, with room for logarithms of up to 745
+THIN = 1e-6  # an unknown below this share of its unit must either grow or get a smaller unit
+HEADROOM = 100  # of a smaller unit, over the largest value that is known to need it
+WIDE = 1e-3  # with a unit this small, scaling could hide an equality in the rounding of another
 
 
 class Tie(NamedTuple):
@@ -26,7 +37,7 @@ class Region(NamedTuple):
     directions: Array  # (d, r, n)
     empty: Mask  # (n,)
 
-    def take(self, index: Indices) -> "Region":
+    def take(self, index: Indices) -> Region:
         """The regions of some of the programs."""
         return Region(*(take(field, index) for field in self))  # type: ignore[arg-type]
 
@@ -84,3 +95,105 @@ def _polytope(sources: Array, ties: list[tuple[int, int, Array]], allowed: Mask)
             sums[second - known, allowed.size :] = 0
             sums[second - known, columns(first)] = -1
     return describe(np.concatenate(equalities), log_unit.ravel(), np.append(log_sources, 0), log_guess.ravel())
+
+
+class Polytope(NamedTuple):
+    """The set {x ≥ 0, equalities}. Its d unknowns lie from 0 to about 1, each in its own unit."""
+
+    log_unit: Array  # (d,); −∞ for an unknown that is forced to 0
+    start: Array  # (d,), in the relative interior
+    movable: Array  # (d,), 1 where an unknown is not the same all over the polytope
+    directions: Array  # (d, d): orthonormal directions that keep every equality, then columns of zeros
+    empty: np.bool_
+
+
+def describe(matrix: Array, log_unit: Array, log_constants: Array, log_guess: Array) -> Polytope:
+    """The polytope of some equalities, from ceilings on the unknowns and a point that may lie in it.
+
+    The equalities are the rows of a matrix, whose product with the unknowns and then some constants is 0.
+    """
+    size = len(log_unit)
+    while True:
+        equations = _scaled(matrix, log_unit, log_constants)
+        usable = np.append(log_unit > -np.inf, True)
+        guess = np.where(usable, np.append(np.exp(log_guess - log_unit), 1), 0)
+        is_inside = np.abs(equations @ guess).max() <= SOLVED
+        solid = guess * (is_inside & (guess > THIN))
+        point = solid.copy()
+        point[usable] = _interior(equations[:, usable], solid[usable])
+        stuck = (usable & (point == 0))[:-1]
+        if not is_inside or not (log_guess[stuck] > -np.inf).any():
+            break
+        log_unit = log_unit + stuck * np.log(max(HEADROOM * guess[:-1][stuck].max(), SOLVED))
+
+    directions = np.zeros((size, size))
+    if point[-1] == 0:
+        return Polytope(np.zeros(size), np.ones(size), np.zeros(size), directions, np.True_)
+    point += is_inside * (guess - solid)
+    start = point[:-1] / point[-1]
+    support = start > 0
+    free = _null_space(equations[:, :-1][:, support])
+    directions[support, : free.shape[1]] = free
+    movable = np.abs(directions).max(1) > 10 * RANK_TOLERANCE
+    directions[~movable] = 0
+    return Polytope(np.where(support, log_unit, -np.inf), start, movable.astype(float), directions, np.False_)
+
+
+def _scaled(matrix: Array, log_unit: Array, log_constants: Array) -> Array:
+    """The equalities in the unknowns' units, each with a largest term of 1, and with one column for the constants."""
+    if log_unit.min(where=log_unit > -np.inf, initial=0) < np.log(WIDE):
+        matrix = _eliminate(matrix, log_unit)
+    log_terms = np.log(np.abs(matrix)) + np.concatenate([log_unit, log_constants])
+    largest = log_terms.max(1, keepdims=True)
+    terms = (np.sign(matrix) * np.exp(log_terms - largest))[largest[:, 0] > -np.inf]
+    constants = terms[:, len(log_unit) :].sum(1)
+    return np.column_stack([terms[:, : len(log_unit)], np.where(np.abs(constants) > RANK_TOLERANCE, constants, 0)])
+
+
+def _eliminate(matrix: Array, log_unit: Array) -> Array:
+    """Gaussian elimination that pivots on the largest term, so that equalities among small terms come to light.
+
+    Each entry carries the size of the numbers that it came from, which tells a small entry from a cancelled one.
+    """
+    rows, sizes = matrix.copy(), np.abs(matrix)
+    for done in range(len(rows)):
+        log_terms = np.log(np.abs(rows[done:, : len(log_unit)])) + log_unit
+        if log_terms.max() == -np.inf:
+            break
+        row, column = divmod(int(log_terms.argmax()), log_terms.shape[1])
+        for array in (rows, sizes):
+            array[[done, done + row]] = array[[done + row, done]]
+        rest, pivot = slice(done + 1, None), rows[done, column]
+        factors, factor_sizes = rows[rest, column, None] / pivot, sizes[rest, column, None] / abs(pivot)
+        inherited = np.maximum(np.abs(factors) * sizes[done], factor_sizes * np.abs(rows[done]))
+        sizes[rest] = np.maximum(sizes[rest], inherited)
+        rows[rest] -= factors * rows[done]
+        rows[rest, column] = 0
+        rows[rest][np.abs(rows[rest]) <= RANK_TOLERANCE * sizes[rest]] = 0
+    return rows
+
+
+def _null_space(matrix: Array) -> Array:
+    _, singular_values, directions = np.linalg.svd(matrix, full_matrices=len(matrix) < matrix.shape[1])
+    rank = (singular_values > RANK_TOLERANCE * max(1, singular_values.max(initial=0))).sum()
+    return directions[rank:].T
+
+
+def _interior(equations: Array, point: Array) -> Array:
+    """Move a point of the cone {x ≥ 0, equations · x = 0} until as many entries as possible are positive."""
+    while not (inside := point > 0).all():
+        from scipy.optimize import nnls  # slow to import, and needed only with exact zeros
+
+        # Positive entries may move either way, so only the equations that they cannot repair bind the rest.
+        binding = _null_space(equations[:, inside].T).T if inside.any() else np.eye(len(equations))
+        matrix = np.vstack([binding @ equations[:, ~inside], np.ones((~inside).sum())])
+        growth, miss = nnls(matrix, np.eye(len(matrix))[-1], maxiter=50 * len(point))
+        if miss > 10 * RANK_TOLERANCE:
+            break
+        direction = np.zeros(len(point))
+        direction[~inside] = np.where(growth > 100 * RANK_TOLERANCE, growth, 0)
+        direction[inside] = np.linalg.lstsq(equations[:, inside], -equations @ direction, RANK_TOLERANCE)[0]
+        direction[np.abs(direction) < RANK_TOLERANCE] = 0
+        steepest_fall = np.max(-direction[inside] / point[inside], initial=0)
+        point = point + direction / max(1, 2 * steepest_fall)  # no positive entry loses more than half
+    return point

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..model.validation import Array
-from .certificate import Bounds
-from .lagrangian import Evaluation, Iterate
+from .lagrangian import Bounds, Evaluation, Iterate
 from .linear import forward
 from .reduction import Reduced
 from .system import DENSE, fastest_method, newton_system, solve_system

@@ -14,8 +14,6 @@ from ..model.alignment import Nested, labels_along
 from ..model.editing import merge_last, unused_name
 from ..model.labelling import read_matrix
 from ..model.names import OUTPUTS, SYMBOLS, Lookup
-from ..model.pasting import parse_block, parse_matrix
-from ..model.rebalancing import TypedRow, rebalance
 from ..model.validation import Array, InputError
 from ..panels import components
 from ..panels.plot import Plot
@@ -24,7 +22,8 @@ from .component import Component
 from .control import Edit
 from .inputs import Menu, Scale, button
 from .live import NO_MARGIN, LivePlot
-from .shares import gave_way, typed_run
+from .pasting import parse_block, parse_matrix
+from .rebalancing import TypedRow, gave_way, rebalance, typed_run
 from .traits import Proposed, Traits
 
 

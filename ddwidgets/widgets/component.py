@@ -1,19 +1,22 @@
 """What the editors of an array share: a value that is never invalid, and gestures that edit it."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
 import traitlets
 
-from ..model.alignment import Nested, labels_along
+from ..model import validation as check
+from ..model.alignment import Nested, labels_along, read_distribution
 from ..model.names import SYMBOLS, Kind, Lookup, name_list
 from ..model.parsing import is_number, parse_number
 from ..model.validation import Array, InputError
 from .base import Message, Pictured
 from .control import HOLDING, Control, Edit
 from .live import LivePlot
+from .pasting import parse_block, parse_row
+from .rebalancing import TypedRow, gave_way, rebalance, typed_run
 from .theme import stylesheet
 from .traits import Proposed, Proposing, Traits, is_same
 
@@ -205,3 +208,45 @@ class Component(Proposing, Pictured, w.ValueWidget):
 def _stored(traits: Traits) -> Traits:
     """Some traits, with the value in the form that can be linked."""
     return {name: new.view(Linkable) if name == "value" else new for name, new in traits.items()}
+
+
+class ShareEditor(Component):
+    """A component whose value is one distribution."""
+
+    MOST: int  # entries
+
+    def __init__(self, styled: bool, **options: Any) -> None:
+        super().__init__(styled, **options)
+        self._typing = TypedRow()
+
+    def fixed(self) -> Collection[int]:
+        """The entries that do not move when others do."""
+        return ()
+
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
+        value, names = read_distribution(value, "value", names, self.KIND)
+        checked = check.probabilities(value, "value", batched=False)
+        check.at_most(len(checked), self.MOST, "value", self.KIND.plural)
+        return {"value": checked} | ({"labels": names.names} if names and len(names.names) == len(checked) else {})
+
+    def set(self, index: int | str, probability: float) -> None:
+        """Give one entry, by position or by name, an exact value. The others keep their ratios."""
+        position = Lookup(self.labels, self.KIND).choice(index, "index")
+        self.value = rebalance(self.value, position, probability, self.fixed())
+
+    def typed(self, row: int, column: int, number: float) -> None:
+        self.value = self._typing.type(self.value, column, number, self.fixed())
+        self.message.say(gave_way(self._typing, self.labels), "note")
+
+    def pasted(self, row: int, column: int, text: str) -> None:
+        block = parse_block(text, "The paste")
+        numbers = [number for line in block for number in line] if block and 1 in (len(block), len(block[0])) else []
+        if 0 < len(numbers) < len(self.value) and column + len(numbers) <= len(self.value):
+            self.value = typed_run(self.value, column, numbers, self.fixed())
+            return
+        pasted = parse_row(text, "The paste")
+        (shares,) = pasted._replace(row_names=None).labelled()
+        if not pasted.column_names and len(shares) != len(self.value):
+            raise InputError(f"The paste has {len(shares)} numbers for {len(self.value)} boxes. Paste one for each.")
+        self.value = shares
+        self.message.say(pasted.note(), "note")

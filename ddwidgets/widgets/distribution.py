@@ -9,13 +9,13 @@ import ipywidgets as w
 from ..model import limits
 from ..model.alignment import Nested
 from ..model.names import Lookup
-from ..model.rebalancing import nearest_allowed, rebalance
 from ..model.validation import Array
 from ..panels import components, palette
 from ..panels.plot import Plot
 from .base import reveal
+from .component import ShareEditor
 from .control import Edit
-from .shares import ShareEditor
+from .rebalancing import nearest_allowed, rebalance
 from .traits import Proposed, Traits
 
 NAME_ROW = 26  # pixels of `height` that the symbols' names take

@@ -1,26 +1,43 @@
 """Draw a `Plot` with bqplot, and on later plots send the browser only what has changed."""
 
 import io
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
+import traitlets
+from numpy.typing import ArrayLike
 from PIL import Image
 
 from ..panels.plot import Axis, Dots, Layer, Line, Plot, Raster, Text
-from . import strokes
 from .base import Composite, reveal
-from .colours import colour
-from .strokes import position
-from .theme import typeset
+from .theme import DASHES, WIDEST, colour, typeset
 
 AXES_MARGIN = {"top": 10, "right": 16, "bottom": 34, "left": 53}
 NO_MARGIN = {"top": 1, "right": 1, "bottom": 1, "left": 1}
 LABEL_OFFSETS = {"x": 29, "y": 41}  # pixels from an axis to its label
 LECTURE_ZOOM = 1.5  # as `--dd-zoom` is in the stylesheet
-DEPTHS = {bq.Image: 0, strokes.Strokes: 1, bq.Scatter: 2, bq.Label: 3}
 SWATCH_DASHES = {"solid": "none", "dashed": "5 3", "dotted": "2 2"}
+
+HALO = 2  # pixels that the ring around a dot adds to its width
+
+
+class Strokes(bq.Lines):
+    """All the lines, fills and round dots of a plot as the rows of one mark, so that a frame is one message.
+
+    A `Lines` mark has one width and one dash pattern, but a colour for each row. A row's colour is therefore written
+    `var(--w5, var(--dashed, blue))`. Those variables are never set, so the browser falls through to the colour, and
+    the stylesheet matches their names to give the row its width and dashes. ipywidgets' own check of colours does not
+    know nested variables.
+    """
+
+    colors = traitlets.List(["none"]).tag(sync=True)
+    fill_colors = traitlets.List(["none"]).tag(sync=True)
+
+
+DEPTHS = {bq.Image: 0, Strokes: 1, bq.Scatter: 2, bq.Label: 3}
 
 
 class LivePlot(Composite):
@@ -33,9 +50,7 @@ class LivePlot(Composite):
             "x": bq.Axis(scale=self.scales["x"], visible=False),
             "y": bq.Axis(scale=self.scales["y"], visible=False, side="left"),
         }
-        self.lines = strokes.Strokes(
-            scales=self.scales, fill="inside", apply_clip=False, visible=False, enable_hover=False
-        )
+        self.lines = Strokes(scales=self.scales, fill="inside", apply_clip=False, visible=False, enable_hover=False)
         self.figure = bq.Figure(
             marks=[self.lines],
             axes=list(self.axes.values()),
@@ -68,7 +83,7 @@ class LivePlot(Composite):
             axis.label_offset = f"{zoom * LABEL_OFFSETS[name]:.0f}px"
         return True
 
-    def frame(self, across: Axis, up: Axis) -> dict[str, Any]:
+    def frame(self, across: Axis, up: Axis) -> dict[str, object]:
         """What `js/overlay.js` needs to lie exactly over the plotting area."""
         ranges = {"x": [across.low, across.high], "y": [up.low, up.high]}
         return ranges | {"height": self.figure.layout.height, "margin": self.figure.fig_margin}
@@ -83,10 +98,10 @@ class LivePlot(Composite):
                     self._set_axis(name, axis)
                     self._drawn[name] = axis
             layers = {name: layer for name, layer in plot.layers.items() if name not in plot.overlaid}
-            stroked = [layer for layer in layers.values() if strokes.is_stroked(layer)]
-            _update(self.lines, **strokes.traits(stroked, plot.x, plot.y), visible=True)
+            stroked = [layer for layer in layers.values() if _is_stroked(layer)]
+            _update(self.lines, **_stroke_traits(stroked, plot.x, plot.y), visible=True)
             for name, layer in layers.items():
-                if not strokes.is_stroked(layer) and np.size(layer[0]):
+                if not _is_stroked(layer) and np.size(layer[0]):
                     shown.add(self._set_layer(plot, name, layer))
         else:
             self.lines.visible = False
@@ -152,7 +167,7 @@ def _js_key(tick: float) -> str:
     return np.format_float_positional(tick + 0.0, trim="-")
 
 
-def _style(layer: Layer) -> dict[str, Any]:
+def _style(layer: Layer) -> dict[str, object]:
     if isinstance(layer, Dots):
         edge = "white" if layer.colour == "black" else "paper"
         area = int(0.75 * layer.size**2)
@@ -163,14 +178,14 @@ def _style(layer: Layer) -> dict[str, Any]:
     return {"colors": [colour(layer.colour)], **text, **offsets}
 
 
-def _equal(one: Any, other: Any) -> bool:
+def _equal(one: object, other: object) -> bool:
     if not isinstance(one, np.ndarray | np.generic) and not isinstance(other, np.ndarray | np.generic):
         return bool(one == other)
     one, other = np.asarray(one), np.asarray(other)
     return one is other or (one.shape == other.shape and one.dtype == other.dtype and one.tobytes() == other.tobytes())
 
 
-def _update(widget: w.Widget, **traits: Any) -> None:
+def _update(widget: w.Widget, **traits: object) -> None:
     changed = {name: value for name, value in traits.items() if not _equal(getattr(widget, name), value)}
     if changed:
         with widget.hold_sync():
@@ -199,3 +214,75 @@ def _swatch(layer: Line | Dots) -> str:
             f'<path d="M0 5h14" style="stroke:{paint};stroke-width:2;stroke-dasharray:{SWATCH_DASHES[layer.dash]}"/>'
         )
     return f'<svg viewBox="0 0 {width} 10" aria-hidden="true">{shape}</svg>'
+
+
+class Stroke(NamedTuple):
+    """One row of the mark."""
+
+    x: np.ndarray
+    y: np.ndarray
+    paint: str
+    opacity: float = 1.0
+    fill: str = "none"
+    fill_opacity: float = 0.0
+
+
+def _is_stroked(layer: Layer) -> bool:
+    """Whether a layer is drawn by the one mark."""
+    return isinstance(layer, Line) or (isinstance(layer, Dots) and layer.marker == "circle")
+
+
+def _stroke_traits(layers: Iterable[Layer], across: Axis, up: Axis) -> dict[str, object]:
+    """The mark's traits for some stroked layers."""
+    strokes = [stroke for layer in layers for stroke in _strokes(layer, up)]
+    points = np.full((2, max(2, len(strokes)), max([2, *(len(stroke.x) for stroke in strokes)])), np.nan)
+    for row, stroke in enumerate(strokes):
+        points[0, row, : len(stroke.x)], points[1, row, : len(stroke.x)] = stroke.x, stroke.y
+    padded = strokes + [Stroke(np.empty(0), np.empty(0), "none")] * (2 - len(strokes))  # bqplot squeezes a single row
+    return {
+        "x": position(across, points[0]),
+        "y": position(up, points[1]),
+        "colors": [stroke.paint for stroke in padded],
+        "opacities": [stroke.opacity for stroke in padded],
+        "fill_colors": [stroke.fill for stroke in padded],
+        "fill_opacities": [stroke.fill_opacity for stroke in padded],
+    }
+
+
+def position(axis: Axis, values: ArrayLike) -> np.ndarray:
+    """Where values lie on a scale. Log axes are linear ones in log10, so that marks never have to change scale."""
+    array = np.array(values, float, ndmin=1)
+    return np.log10(array).round(9) if axis.log else array
+
+
+def _strokes(layer: Layer, up: Axis) -> Iterator[Stroke]:
+    if isinstance(layer, Dots):  # a dot is a line of no length with round ends
+        x, y = np.full((2, np.size(layer.x), 2), np.nan)
+        x[:, 0], y[:, 0] = layer.x, layer.y
+        yield Stroke(x.ravel(), y.ravel(), _paint("paper", layer.size + HALO))
+        yield Stroke(x.ravel(), y.ravel(), _paint(layer.colour, layer.size - 1))
+        return
+    assert isinstance(layer, Line)
+    xs, ys = np.atleast_2d(layer.x, layer.y)
+    opacities = layer.opacity if np.ndim(layer.opacity) else [layer.opacity] * len(xs)
+    paint, fill = _paint(layer.colour, layer.width, layer.dash), colour(layer.colour) if layer.fill else "none"
+    for x, y, opacity in zip(xs, ys, opacities, strict=True):
+        x, y = (x, y) if layer.fill else _clipped(x, y, up)
+        yield Stroke(x, y, paint, float(opacity), fill, layer.fill)
+
+
+def _clipped(x: np.ndarray, y: np.ndarray, up: Axis) -> tuple[np.ndarray, np.ndarray]:
+    """A curve cut where it leaves the plot's top or bottom. bqplot's own clipping would cut the dots too."""
+    held = np.clip(y, up.low, up.high)
+    outside = (y > up.high) | (y < up.low)
+    if not outside.any():
+        return x, y
+    before = np.flatnonzero((outside[:-1] != outside[1:]) & np.isfinite(np.diff(y)))
+    edge = np.where(outside[before], held[before], held[before + 1])
+    crossing = x[before] + (edge - y[before]) / np.diff(y)[before] * np.diff(x)[before]
+    return np.insert(x * 1.0, before + 1, crossing), np.insert(np.where(outside, np.nan, y), before + 1, edge)
+
+
+def _paint(role: str, width: float, dash: str = "solid") -> str:
+    dashed = f"var(--{dash}, {colour(role)})" if dash in DASHES else colour(role)
+    return f"var(--w{round(2 * min(width, WIDEST))}, {dashed})"

@@ -1,6 +1,6 @@
-"""Channel proportions as a point on a triangle."""
+"""Channel proportions as a point that is dragged over a map: a triangle, a segment or a square."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,20 +9,71 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..model import limits
+from ..model import validation as check
 from ..model.alignment import Nested
-from ..model.names import CHANNELS
+from ..model.names import CHANNELS, Lookup
 from ..model.validation import Array, InputError
 from ..panels import maps, survey
-from ..panels.slices import Slice, checked_corners, largest_corners
+from ..panels.maps import Region, Slice, Square, checked_corners, largest_corners
+from ..panels.plot import Dots, Plot
+from ..panels.survey import RIM
 from .base import reveal, row
+from .component import Component, ShareEditor
+from .control import Edit
 from .inputs import Menu
-from .landscape import Landscape
 from .live import NO_MARGIN, LivePlot
-from .shares import ShareEditor
+from .rebalancing import rebalance
 from .traits import Proposed, Traits
 
 STEPS = {"triangle": 24, "segment": 96}  # intervals along a side of the map
 PLACES = ("Left corner", "Right corner", "Top corner")
+
+SQUARE_MARGIN = {"top": 4, "right": 1, "bottom": 34, "left": 53}
+
+
+class Landscape(Component):
+    """A component whose value is a point of a `region`. Its `canvas` holds the map."""
+
+    MODULE = "point"
+
+    def region(self, value: Array) -> Region:
+        """The region through a value."""
+        raise NotImplementedError
+
+    def cells(self) -> dict[str, object]:
+        """The `names` and `values` of the cells, and what the browser needs to preview them."""
+        raise NotImplementedError
+
+    def dragged(self, start: Array, edit: Edit) -> Array:
+        u, v = edit["point"]
+        return self.region(start).values_at(np.array([u], float), np.array([v], float))[0]
+
+    def paint(self, plot: Plot | None) -> None:
+        """Show a map of the region, or with None only its outline."""
+        self.canvas.show(plot or maps.landscape(self.region(self.value), self.value, self.description, None))
+        self.show_point()
+
+    def show_point(self) -> None:
+        """Have the browser draw the point and the cells."""
+        region = self.region(self.value)
+        self.control.show(
+            shape=region.shape,
+            point=region.locate(self.value),
+            frame=self.canvas.frame(*maps.axes(region)),
+            magnets=self._magnets(region),
+            snap=RIM,
+            title=self.description,
+            **self.cells(),
+        )
+
+    def _magnets(self, region: Region) -> Sequence[Sequence[float]]:
+        """The marked points (u, v), on which a drag lands exactly. Those drawn last lie on top, and come first."""
+        layers = reversed(self.canvas.plot.layers.values()) if self.canvas.plot else ()
+        marks = [layer for layer in layers if isinstance(layer, Dots) and layer.colour == "black" and len(layer.x)]
+        return [maps.unplace(region.shape, float(mark.x[0]), float(mark.y[0])) for mark in marks]
+
+    def _snapshot(self) -> tuple[list[Plot], str]:
+        return [self.canvas.plot] if self.canvas.plot else [], ""
 
 
 class ProportionSimplex(Landscape, ShareEditor):
@@ -91,7 +142,7 @@ class ProportionSimplex(Landscape, ShareEditor):
     def region(self, value: Array) -> Slice:
         return Slice.through(value, self.labels, self.corners)
 
-    def cells(self) -> dict[str, Any]:
+    def cells(self) -> dict[str, object]:
         region = self.region(self.value)
         return {"names": list(self.labels), "values": self.value.tolist(), "corners": self.corners, "free": region.free}
 
@@ -127,3 +178,33 @@ class ProportionSimplex(Landscape, ShareEditor):
         """Put a channel at one corner. If it is at another already, the two swap."""
         old = self.corners[slot]
         self.corners = tuple(channel if k == old else old if k == channel else k for k in self.corners)
+
+
+class ProportionSquare(Landscape):
+    """With two channels, both sets of shares: the value is [a, b], and the point is (a[0], b[0])."""
+
+    KIND = CHANNELS
+
+    def __init__(self, value: Nested, *, description: str, height: int) -> None:
+        super().__init__(styled=False)
+        self.canvas = LivePlot(height, SQUARE_MARGIN)
+        self.add_class("dd-map").add_class("dd-square")
+        self.start(value, None, description, self.canvas, self.control)
+
+    def read(self, value: Nested, names: Lookup | None) -> Traits:
+        return {"value": check.probabilities(value, "value", 2, batched=False)}
+
+    def region(self, value: Array) -> Square:
+        return Square(self.labels)
+
+    def cells(self) -> dict[str, object]:
+        return {"names": [self.cell_name(0, side) for side in (0, 1)], "values": self.value[:, 0].tolist()}
+
+    def cell_name(self, row: int, column: int) -> str:
+        return f"{'ab'[column]} of {self.labels[0]}"
+
+    def typed(self, row: int, column: int, number: float) -> None:
+        self.value = [rebalance(shares, 0, number) if i == column else shares for i, shares in enumerate(self.value)]
+
+    def redraw(self) -> None:
+        self.show_point()

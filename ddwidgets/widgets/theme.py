@@ -1,12 +1,26 @@
-"""The stylesheet, and text set as HTML."""
+"""How widgets look: the colours of roles, the stylesheet, and text set as HTML."""
 
 from html import escape
 from importlib.resources import files
 
 import ipywidgets as w
 
+from ..panels.palette import PAPER
 from ..panels.plot import SUBSCRIPTED
-from . import strokes
+
+THEMED = ("ink", "muted", "grid", "paper", "accent")  # the roles that follow the notebook's theme
+WIDEST = 18  # pixels, of a line
+DASHES = {"dashed": "6 5", "dotted": "0.5 4"}
+
+
+def colour(role: str) -> str:
+    """The CSS colour of a role."""
+    return f"var(--dd-{role})" if role in THEMED else PAPER[role]
+
+
+def text_colour(role: str) -> str:
+    """The same, drawn towards the ink until it can be read on a light page and on a dark one."""
+    return colour(role) if role in THEMED else f"color-mix(in srgb, {PAPER[role]} 76%, var(--dd-ink))"
 
 
 def _sheet(name: str) -> str:
@@ -24,7 +38,19 @@ def typeset(text: str) -> str:
 
 def stylesheet() -> w.HTML:
     """An invisible widget that styles every widget on the page that has the class `dd`."""
-    return w.HTML(f"<style>{CSS}{strokes.rules()}</style>", _dom_classes=["dd-sheet"])
+    return w.HTML(f"<style>{CSS}{_stroke_rules()}</style>", _dom_classes=["dd-sheet"])
+
+
+def _stroke_rules() -> str:
+    """The CSS that turns the names in the colour of a row of `live.Strokes` into its width and dashes."""
+    widths = (
+        f'.dd path.line[style*="--w{halves},"] {{ stroke-width: calc({halves / 2}px * var(--dd-zoom)) !important; }}'
+        for halves in range(2 * WIDEST + 1)
+    )
+    dashes = (
+        f'.dd path.line[style*="--{name},"] {{ stroke-dasharray: {d} !important; }}' for name, d in DASHES.items()
+    )
+    return "\n".join([*widths, *dashes])
 
 
 def asleep(name: str, picture: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..model.alignment import Nested
 from ..model.names import Kind, Lookup
-from ..model.sensors import threshold_list
+from ..model.thresholds import threshold_list
 from ..model.validation import Array, InputError, frozen
 from ..panels.plot import Axis
 from .component import Component

@@ -6,7 +6,7 @@ from itertools import count
 import numpy as np
 from scipy.stats import binom, chi2
 
-from ...exponents.limits import chernoff_information
+from ...exponents.binary import chernoff_information
 from ...model.channels import quantizer, symmetric_channel
 from ...model.divergences import gjs, kl
 from ...model.problem import Problem

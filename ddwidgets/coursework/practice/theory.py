@@ -7,8 +7,14 @@ from scipy.optimize import brentq
 from scipy.stats import binom, multinomial
 
 from ...design.proportions import best_proportions
-from ...exponents.binary import bayes_exponent, f_alpha, hoeffding_exponent
-from ...exponents.limits import chernoff_information, chernoff_limit, stein_limit
+from ...exponents.binary import (
+    bayes_exponent,
+    chernoff_information,
+    chernoff_limit,
+    f_alpha,
+    hoeffding_exponent,
+    stein_limit,
+)
 from ...exponents.rejection import lambda_0, rejection_exponents
 from ...model.divergences import gjs, kl
 from ...model.problem import Problem

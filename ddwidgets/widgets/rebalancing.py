@@ -1,10 +1,10 @@
 """Change one entry of a distribution, and let the others keep the sum at 1."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from .validation import ARITHMETIC_ERROR, Array, InputError
+from ..model.validation import ARITHMETIC_ERROR, Array, InputError
 
 
 def headroom(shares: Array, index: int, locked: Collection[int] = ()) -> float:
@@ -76,3 +76,19 @@ class TypedRow:
 def _can_take(shares: Array, index: int, value: float, locked: Collection[int]) -> bool:
     room, is_last = headroom(shares, index, locked), len({*locked, index}) == len(shares)
     return abs(value - room) <= ARITHMETIC_ERROR if is_last else value <= room + ARITHMETIC_ERROR
+
+
+def typed_run(shares: Array, first: int, numbers: Sequence[float], fixed: Collection[int] = ()) -> Array:
+    """The shares after some neighbouring entries are set together."""
+    typing = TypedRow()
+    for index, number in enumerate(numbers, first):
+        shares = typing.type(shares, index, number, fixed)
+        if typing.gave_way:
+            raise InputError(f"The pasted numbers sum to {sum(numbers):.6g}, which does not fit. Correct one.")
+    return shares
+
+
+def gave_way(typing: TypedRow, names: Sequence[str]) -> str:
+    """A note on the typed entries that the last one changed."""
+    changed = " and ".join(names[i] for i in typing.gave_way)
+    return f"To keep the sum at 1, {changed} changed too." if changed else ""

@@ -1,20 +1,23 @@
-"""Problems for continuous readings that pass through threshold quantizers."""
+"""Problems whose symbols are the cells that thresholds cut from a line, and moving those thresholds."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from . import limits
 from . import validation as check
-from .alignment import named_items
+from .alignment import Nested, named_items
+from .channels import threshold_quantizer
 from .densities import Density
+from .editing import with_channel
 from .names import CHANNELS, HYPOTHESES
 from .problem import Problem
 from .validation import Array, InputError
 
 
-def threshold_list(value: Any, field: str) -> Array:
+def threshold_list(value: Nested, field: str) -> Array:
     """Finite thresholds, sorted, with repeats merged."""
     try:
         cuts: Array = np.ma.filled(np.ma.array(value, float, ndmin=1), np.nan)
@@ -36,7 +39,7 @@ def cell_probabilities(densities: Sequence[Density], edges: Array) -> Array:
     return np.stack(rows, -2)
 
 
-def cells(thresholds: Any) -> tuple[Array, list[Array], list[str]]:
+def cells(thresholds: Nested) -> tuple[Array, list[Array], list[str]]:
     """The edges of the cells that K sets of thresholds cut together, the K channels on them, and their names."""
     thresholds = list(thresholds) if np.iterable(thresholds) else []
     if not thresholds:
@@ -61,7 +64,7 @@ def named_edges(problem: Problem) -> Array | None:
         return None
 
 
-def sensor_problem(densities: Any, thresholds: Any, **fields: Any) -> Problem:
+def sensor_problem(densities: Nested, thresholds: Nested, **fields: Nested) -> Problem:
     """The exact problem for readings from `scipy.stats` distributions, one for each hypothesis.
 
     They may be continuous or discrete, and frozen like `norm(0, 1)` or of the newer kind like `Normal()`.
@@ -81,3 +84,59 @@ def sensor_problem(densities: Any, thresholds: Any, **fields: Any) -> Problem:
     edges, channels, names = cells(cuts)
     table = cell_probabilities(Density.each(hypotheses), edges)
     return Problem(table, channels, **{"symbols": names} | fields)
+
+
+@dataclass(frozen=True)
+class Readings:
+    """With `densities`, the symbols are cells of the real line. Without, symbol x lies at position x."""
+
+    problem: Problem
+    densities: tuple[Density, ...] | None
+
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(problem: Problem, densities: tuple[Density, ...] | None) -> "Readings":
+        """Use some densities if the problem was cut from them."""
+        edges = named_edges(problem) if densities else None
+        if densities is None or edges is None or not all(map(_is_monotone, problem.channels)):
+            return Readings(problem, None)
+        is_cut = np.allclose(cell_probabilities(densities, edges), problem.distributions, rtol=1e-9, atol=0)
+        return Readings(problem, densities if is_cut else None)
+
+    def unquantized(self) -> "Readings":
+        """The same line, α and λ with no thresholds on it, which is equal however the thresholds move."""
+        table = np.ones((len(self.problem.hypotheses), 1)) if self.densities else self.problem.distributions
+        return Readings(Problem(table, alpha=self.problem.alpha, lam=self.problem.lam), self.densities)
+
+    @cached_property
+    def edges(self) -> Array:
+        """The positions between the problem's neighbouring symbols."""
+        edges = named_edges(self.problem) if self.densities else None
+        return np.arange(len(self.problem.symbols) - 1) + 0.5 if edges is None else edges
+
+    def thresholds(self, k: int) -> Array | None:
+        """Where channel k changes its output, or None if it is not a threshold quantizer."""
+        channel = self.problem.channels[k]
+        return self.edges[np.diff(channel.argmax(1)) > 0] if _is_monotone(channel) else None
+
+    def cut(self, k: int, thresholds: Array) -> Problem:
+        """The problem in which channel k has these thresholds."""
+        problem = self.problem
+        if self.densities is None:
+            channel = threshold_quantizer(len(problem.symbols), threshold_list(thresholds, "thresholds"))
+            return with_channel(problem, k, channel, None)
+        edges, channels, names = cells([thresholds if j == k else self.thresholds(j) for j in range(len(problem.a))])
+        table = cell_probabilities(self.densities, edges)
+        kept = {"hypotheses": problem.hypotheses, "channel_names": problem.channel_names}
+        return problem.replace(distributions=table, channels=channels, symbols=names, **kept)
+
+    def outputs(self, thresholds: Array) -> Array:
+        """The output distributions (n, m, L) for sorted (n, L − 1) thresholds."""
+        if self.densities:
+            return cell_probabilities(self.densities, thresholds)
+        levels = (np.arange(len(self.problem.symbols))[:, None] > thresholds[:, None]).sum(-1)
+        return self.problem.distributions @ np.eye(thresholds.shape[1] + 1)[levels]
+
+
+def _is_monotone(channel: Array) -> bool:
+    return bool((channel.max(1) == 1).all() and (np.diff(channel.argmax(1)) >= 0).all())

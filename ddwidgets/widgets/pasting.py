@@ -3,14 +3,15 @@
 import csv
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from . import validation as check
-from .names import refuse_repeats
-from .parsing import is_number, parse_number, plain_text
-from .validation import Array, InputError
+from ..model import validation as check
+from ..model.alignment import Nested
+from ..model.names import refuse_repeats
+from ..model.parsing import is_number, parse_number, plain_text
+from ..model.validation import Array, InputError
 
 MAX_PASTE = 130_000  # characters: an editor's largest channel at full precision, and within the csv module's limit
 MAX_RESCALING = 0.05  # a row that misses 1 by more is wrong, however many entries were rounded
@@ -27,9 +28,9 @@ class Pasted(NamedTuple):
     column_names: list[str] | None
     rescaled: list[int]
 
-    def labelled(self) -> Any:
+    def labelled(self) -> Nested:
         """The matrix in dicts, along each axis that had headings."""
-        rows: list[Any] = self.matrix.tolist()
+        rows: list[Nested] = self.matrix.tolist()
         if self.column_names:
             rows = [dict(zip(self.column_names, row, strict=True)) for row in rows]
         return dict(zip(self.row_names, rows, strict=True)) if self.row_names else rows

@@ -17,9 +17,9 @@ from ..model.batch import Batch
 from ..model.problem import Problem
 from ..model.validation import Array
 from ..solver.minimax import Vertices, best_weights
+from ..solver.newton import EXACT_SHARE
 from ..solver.program import Indices
 from ..solver.reduction import Reduced, structures
-from ..solver.starts import EXACT_SHARE
 from .choices import Choices, tidy
 
 MOST_NODES = 1500  # ends a search that cannot close

@@ -1,22 +1,29 @@
-"""The pages on which the distributions and the channels are edited."""
+"""Where an explorer's problem is edited: pages for the distributions and the channels, and maps for a and b."""
 
 from collections.abc import Callable, Hashable, Iterable
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 
 from ..model import editing, limits
 from ..model.problem import Problem
+from ..model.validation import Array
+from ..panels.panel import Panel
+from ..panels.plot import Plot
+from ..panels.proportions import SHARES, Maps, value_of
 from ..panels.scene import Scene
 from ..widgets.base import Message, close_all, reveal, row, stack
 from ..widgets.channel import ChannelEditor
 from ..widgets.distribution import DistributionSlider
-from .parts import Part
+from ..widgets.simplex import Landscape, ProportionSimplex, ProportionSquare
+from ..widgets.traits import Traits
+from .parts import Part, View
 from .state import State
 
+ONE_CHANNEL = '<div class="dd-note">One channel carries every sample. Add another to share them out.</div>'
 
-def renamed(problem: Problem, field: str, changes: dict[str, Any]) -> Problem:
+
+def renamed(problem: Problem, field: str, changes: Traits) -> Problem:
     """The problem, with the names that a component has been given for one field."""
     names = changes.get("labels", getattr(problem, field))
     return problem if names == getattr(problem, field) else problem.replace(**{field: names})
@@ -67,7 +74,7 @@ class DistributionsPage(Part):
         self._stack.children = tuple(self.sliders)
         close_all(surplus)
 
-    def _edit(self, j: int, changes: dict[str, Any], gesture: Hashable) -> None:
+    def _edit(self, j: int, changes: Traits, gesture: Hashable) -> None:
         settings = self.state.settings
         rows, locks = list(settings.problem.distributions), list(settings.locks)
         rows[j], locks[j] = changes.get("value", rows[j]), changes.get("locked", locks[j])
@@ -103,8 +110,63 @@ class ChannelsPage(Part):
         k = self.state.settings.channel
         self.state.edit(partial(editing.remove_channel, index=k), channel=max(0, k - 1))
 
-    def _edit(self, changes: dict[str, Any], gesture: Hashable) -> None:
+    def _edit(self, changes: Traits, gesture: Hashable) -> None:
         problem, k = self.state.settings.problem, self.state.settings.channel
         matrix, outputs = changes.get("value", problem.channels[k]), changes.get("outputs", problem.output_names[k])
         edited = editing.with_channel(problem, k, matrix, outputs)
         self.state.change(gesture, problem=renamed(edited, "symbols", changes))
+
+
+class ProportionsView(View):
+    """A point to drag on each of some `Maps`."""
+
+    def __init__(self, state: State, message: Message, height: int, maps: Maps) -> None:
+        self._parts = maps.parts
+        super().__init__(state, message, height)
+
+    def build(self) -> Iterable[w.Widget]:
+        self.maps: dict[str, Landscape] = {}
+        self.owns.append(self.maps)
+        self._pair = w.HBox(_dom_classes=["dd-pair", "dd-maps"])
+        self._note = w.HTML(ONE_CHANNEL)
+        return [self._pair, self._note]
+
+    def follow(self, scene: Scene) -> None:
+        settings, parts = scene.settings, self._parts(scene.settings)
+        for part in parts:
+            if part not in self.maps:
+                self.maps[part] = self._make(part, value_of(settings, part))
+            corners = {} if part == "ab" else {"corners": settings.corners}
+            self.maps[part].enlarge(settings.lecture)
+            self.maps[part].show(value=value_of(settings, part), labels=scene.problem.channel_names, **corners)
+        if self._pair.children != (shown := tuple(self.maps[part] for part in parts)):
+            self._pair.children = shown
+        reveal(self._note, not parts)
+
+    def paint(self, part: str, plot: Plot | None) -> None:
+        if part in self.maps:  # it is not, if `follow` was interrupted
+            self.maps[part].paint(plot)
+
+    def _make(self, part: str, value: Array) -> Landscape:
+        title = SHARES[part].capitalize()
+        if part == "ab":
+            made: Landscape = ProportionSquare(value, description=title, height=self.height + 20)
+        else:
+            made = ProportionSimplex(value, description=title, height=self.height, styled=False)
+        self.bind(made, partial(self._edit, part))
+        return made
+
+    def _edit(self, part: str, changes: Traits, gesture: Hashable) -> None:
+        problem = self.state.settings.problem
+        if "value" in changes:
+            shares = changes["value"] if part == "ab" else [changes["value"]]
+            problem = problem.replace(**dict(zip(part, shares, strict=True)))
+        corners = {"corners": changes["corners"]} if "corners" in changes else {}
+        self.state.change(gesture, problem=renamed(problem, "channel_names", changes), **corners)
+
+
+def proportions_panel(maps: Maps, view: type[ProportionsView] = ProportionsView) -> Panel:
+    """The panel of some maps."""
+    return Panel(
+        "Proportions", maps.draw, height=170, view=partial(view, maps=maps), parts=maps.parts, depends=maps.depends
+    )
