@@ -45,9 +45,9 @@ def audit(name, problem):
         sources, channels = exact(program.sources[..., 0]), exact(program.channels[..., 0])
         blocks = [(g, k, mp.mpf(w)) for (g, k), w in np.ndenumerate(program.weights[..., 0]) if 0 < w < np.inf]
         candidates, types = exact(found.candidates[..., i]), exact(found.types[..., i])
-        if len(candidates) == 4 and not program.level[0]:
+        if len(candidates) == 4 and not program.radius[0]:
             candidates[3] = candidates[0]  # at λ = 0 the solver leaves out S_i, which equals R_i
-        inputs, level = [*sources, *candidates], mp.mpf(program.level[0])
+        inputs, radius = [*sources, *candidates], mp.mpf(program.radius[0])
         totals = [
             mp.fsum(w * divergence(types[g, k], inputs[term[g]] @ channels[k]) for g, k, w in blocks)
             for term in program.statement.table
@@ -56,22 +56,22 @@ def audit(name, problem):
         multipliers = [mp.mpf(x) for x in found.multipliers[:, i]]
         if program.statement.goal == "constrained":
             # A constraint that rounding alone has broken counts at its multiplier's price.
-            excess = mp.fsum(mu * max(0, total - level) for mu, total in zip(multipliers[1:], totals[1:], strict=True))
-            attained = totals[0] + (excess if level else 0)
-            if not level and max(totals[1:]) > 1e-18:
+            excess = mp.fsum(mu * max(0, total - radius) for mu, total in zip(multipliers[1:], totals[1:], strict=True))
+            attained = totals[0] + (excess if radius else 0)
+            if not radius and max(totals[1:]) > 1e-18:
                 return False
         else:
             attained = max(totals)
         if attained > upper + rounding:
             return False
-        if np.isinf(program.weights).any() or (program.statement.goal == "constrained" and not level):
+        if np.isinf(program.weights).any() or (program.statement.goal == "constrained" and not radius):
             return True
         for factor in (
             (1, 0.5, 1e-6) if program.statement.goal == "constrained" else (1,)
         ):  # a slack constraint wants less
             scaled = [multipliers[0], *(mu * factor for mu in multipliers[1:])]
             dual = _dual(program, blocks, sources, channels, candidates, scaled, mp.mpf(rounding))
-            if lower <= dual - level * sum(scaled[1:]) + 20 * rounding:
+            if lower <= dual - radius * sum(scaled[1:]) + 20 * rounding:
                 return True
         return False
 

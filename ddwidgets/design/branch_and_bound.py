@@ -98,11 +98,11 @@ def refine(
 
 
 def _program(problem: Problem, choices: Choices, bayes: bool) -> Reduced:
-    """The program of f_α, at a design that uses every channel. For Bayes, any positive level will do."""
+    """The program of f_α, at a design that uses every channel. For Bayes, any positive radius will do."""
     a, b = choices.centre()
     program = programs.type_two(Batch.of(problem, {"a": a, "b": b}).chunk(0, 1))
     with np.errstate(all="ignore"):
-        ((_, reduced),) = structures(replace(program, level=np.ones(1)) if bayes else program)
+        ((_, reduced),) = structures(replace(program, radius=np.ones(1)) if bayes else program)
     return reduced
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import rel_entr
 
-from ..exponents.programs import NO_LEVEL
+from ..exponents.programs import NO_RADIUS
 from ..model.divergences import log_outputs, logarithm
 from ..model.validation import Array
 from ..solver.backends import solve_certified
@@ -60,7 +60,7 @@ def _fit_program(channels: Array, counts: Array, pinned: Pin | None) -> Program:
     if pinned is None:
         posterior = shares(channels.transpose(0, 2, 1))  # which inputs each output points to
         guess = np.ascontiguousarray(shares(np.tensordot(counts, posterior, 2)).T)
-        return Program(FIT, guess[None], channels[..., None], weights[None], NO_LEVEL, log_observed=log_types[None])
+        return Program(FIT, guess[None], channels[..., None], weights[None], NO_RADIUS, log_observed=log_types[None])
     known, b = pinned
     sources = np.stack([known, known])[..., None]
     log_known = log_outputs(channels[..., None], sources)[0]
@@ -69,7 +69,7 @@ def _fit_program(channels: Array, counts: Array, pinned: Pin | None) -> Program:
         sources=sources,
         channels=channels[..., None],
         weights=np.stack(np.broadcast_arrays(weights, np.where(b > 0, np.inf, 0)[:, None])),
-        level=NO_LEVEL,
+        radius=NO_RADIUS,
         log_observed=np.stack(np.broadcast_arrays(log_types, log_known)),
     )
 

@@ -14,7 +14,7 @@ from ..model.training import OwnTraining, training_weights
 from ..model.validation import Array
 from ..solver.program import Indices, Program, Statement
 
-NO_LEVEL = np.zeros(1)
+NO_RADIUS = np.zeros(1)
 SHARED = OwnTraining()
 
 # Theorem 1. The training samples of H2 are absent: at their own distribution they cost nothing in either term.
@@ -63,12 +63,12 @@ def type_two(chunk: Chunk) -> Program:
 
 def bayes(chunk: Chunk) -> Program:
     """The λ at which f_α(λ) = λ, where the cost of the types equals their statistic."""
-    return Program(BAYES, chunk.distributions, chunk.channels, _weights(chunk, trained=1), NO_LEVEL)
+    return Program(BAYES, chunk.distributions, chunk.channels, _weights(chunk, trained=1), NO_RADIUS)
 
 
 def separation(chunk: Chunk) -> Program:
     """G_α: the statistic of H1, at the types that H2 expects."""
-    return Program(SEPARATION, chunk.distributions, chunk.channels, _weights(chunk, trained=1), NO_LEVEL)
+    return Program(SEPARATION, chunk.distributions, chunk.channels, _weights(chunk, trained=1), NO_RADIUS)
 
 
 def hoeffding(chunk: Chunk) -> Program:
@@ -83,7 +83,7 @@ def chernoff(log_outputs: Array) -> Program:
         sources=np.ones((2, 1, 1)),  # with no candidate, nothing goes through a channel
         channels=np.ones((1, 1, log_outputs.shape[1], 1)),
         weights=np.ones((1, 1, 1)),
-        level=NO_LEVEL,
+        radius=NO_RADIUS,
         log_observed=log_outputs[:, None],
     )
 
@@ -104,7 +104,7 @@ def one_rejection(chunk: Chunk, roles: Indices) -> Program:
 def overlap(chunk: Chunk) -> Program:
     """λ_0 for each pair: the least λ at which one test type fits both classes, with unlimited training."""
     unlimited = chunk._replace(alpha=np.full(1, np.inf))
-    return _for_each(pairs(len(chunk.distributions)), unlimited, OVERLAP, NO_LEVEL, SHARED)
+    return _for_each(pairs(len(chunk.distributions)), unlimited, OVERLAP, NO_RADIUS, SHARED)
 
 
 def pairs(hypotheses: int) -> Indices:
@@ -122,10 +122,10 @@ def _weights(chunk: Chunk, trained: int) -> Array:
     return weights
 
 
-def _for_each(roles: Indices, chunk: Chunk, statement: Statement, level: Array, own: OwnTraining) -> Program:
+def _for_each(roles: Indices, chunk: Chunk, statement: Statement, radius: Array, own: OwnTraining) -> Program:
     """One program for each problem and each row of hypotheses in `roles`. The pairs are rivals."""
     weights = _weights(chunk, trained=2)
-    size = max(array.shape[-1] for array in (chunk.distributions, chunk.channels, weights, level))
+    size = max(array.shape[-1] for array in (chunk.distributions, chunk.channels, weights, radius))
     sources = chunk.distributions[roles].transpose(1, 2, 3, 0)  # (F, M, n, roles)
     sources = np.broadcast_to(sources, (*sources.shape[:2], size, len(roles)))
 
@@ -137,7 +137,7 @@ def _for_each(roles: Indices, chunk: Chunk, statement: Statement, level: Array, 
         sources=sources.reshape(*sources.shape[:2], -1),
         channels=repeated(chunk.channels),
         weights=repeated(weights) if own.alpha is None and own.b is None else _own_weights(roles, chunk, own, size),
-        level=repeated(level),
+        radius=repeated(radius),
         rivals=len(pairs(len(chunk.distributions))),
     )
 

@@ -146,7 +146,7 @@ def _binding(problem: Problem, quantity: Quantity, result: Result, hypothesis: i
         statement = programs.CHERNOFF if quantity.name == "chernoff_limit" else programs.STEIN
         best_only = np.eye(len(problem.a))[None, result.channel, :, None]
         return Binding(
-            Program(statement, chunk.distributions, chunk.channels, best_only, programs.NO_LEVEL), np.arange(2)
+            Program(statement, chunk.distributions, chunk.channels, best_only, programs.NO_RADIUS), np.arange(2)
         )
     state = quantity.program
     assert state is not None

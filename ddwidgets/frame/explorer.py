@@ -11,6 +11,7 @@ from traitlets import TraitError
 
 from ..model import limits
 from ..model import validation as check
+from ..model.alignment import Nested
 from ..model.presets import Preset
 from ..model.problem import Problem, require_problem
 from ..model.validation import InputError
@@ -146,7 +147,7 @@ class Explorer(Proposing, Pictured):
         check.at_most(sum(outputs), limits.EXPLORER_OUTPUTS, field, "outputs")
         return problem
 
-    def edit(self, **changes: Any) -> None:
+    def edit(self, **changes: Nested) -> None:
         """Change some fields of the problem, or other settings such as `n`, as one step."""
         settings = {name: changes.pop(name) for name in self.state.schema if name in changes}
         with EDITING:

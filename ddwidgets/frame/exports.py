@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Exports:
     """What can be taken out of an explorer of the class `kind`, which was built with some `options`."""
 
-    def __init__(self, state: State, panels: Mapping[str, Panel], kind: type, options: Mapping[str, Any]) -> None:
+    def __init__(self, state: State, panels: Mapping[str, Panel], kind: type, options: Mapping[str, object]) -> None:
         self._state, self._panels, self._kind, self._options = state, panels, kind, options
         self.batcher = Batcher()
 
@@ -67,7 +67,7 @@ class Exports:
         return list(self.plots(None if name is None else [name]).values())
 
 
-def _inline(arguments: Mapping[str, Any]) -> str:
+def _inline(arguments: Mapping[str, object]) -> str:
     return ", ".join(["problem", *(f"{keyword}={value!r}" for keyword, value in arguments.items())])
 
 

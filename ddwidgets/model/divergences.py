@@ -1,13 +1,12 @@
 """Divergences with closed forms, in nats. Distributions lie along the last axis, and other axes broadcast."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import validation as check
 from .alignment import align, align_batches, common_names, labels_along
 from .names import SYMBOLS
+from .results import Numbers
 from .validation import Array, InputError, common_shape
 
 UNDERFLOW = 1e-290  # products of probabilities above this keep all their digits
@@ -74,7 +73,7 @@ def divergence_from_mixture(log_p: Array, log_q: Array, log_odds: Array) -> Arra
         return np.maximum((shift - np.where(p > 0, p * log_ratio, 0)).sum(-1), 0)
 
 
-def kl(p: ArrayLike, q: ArrayLike) -> Any:
+def kl(p: ArrayLike, q: ArrayLike) -> Numbers:
     """The Kullback–Leibler divergence D(p ‖ q) = Σ p ln(p / q).
 
     >>> print(kl([0.7, 0.3], [0.5, 0.5]).round(6), kl([0.5, 0.5], [1, 0]))
@@ -83,7 +82,7 @@ def kl(p: ArrayLike, q: ArrayLike) -> Any:
     return relative_entropy(*comparable(p=p, q=q))
 
 
-def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Any:
+def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Numbers:
     """The Rényi divergence ln(Σ p^order q^(1 − order)) / (order − 1), with its limits at 0, 1 and ∞.
 
     >>> renyi([0.7, 0.3], [0.5, 0.5], [0, 0.5, 1, np.inf]).round(6)
@@ -103,7 +102,7 @@ def renyi(p: ArrayLike, q: ArrayLike, order: ArrayLike) -> Any:
     return np.maximum(np.where(order == np.inf, ratio.max(-1), value), 0) + 0.0
 
 
-def gjs(training: ArrayLike, test: ArrayLike, alpha: ArrayLike) -> Any:
+def gjs(training: ArrayLike, test: ArrayLike, alpha: ArrayLike) -> Numbers:
     """The generalised Jensen–Shannon divergence, which is the statistic of Gutman's test.
 
     It is D(test ‖ X) + α D(training ‖ X), where X = (test + α · training) / (1 + α).

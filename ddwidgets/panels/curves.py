@@ -25,7 +25,7 @@ def cached(*ignored: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
         stored = lru_cache(maxsize=16)(function)
 
         @wraps(function)
-        def call(problem: Problem, *arguments: Any) -> T:
+        def call(problem: Problem, *arguments: object) -> T:
             return stored(problem.without(*ignored), *arguments)
 
         return call

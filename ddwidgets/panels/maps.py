@@ -1,11 +1,12 @@
 """A map over channel proportions: the shares that its points (u, v) stand for, its colours and its marks."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..model.names import CHANNELS, Lookup
+from ..model.results import Numbers
 from ..model.validation import Array, InputError
 from . import palette
 from .plot import Axis, Dots, Layer, Line, Plot, Raster, Text, number, shortened
@@ -122,7 +123,7 @@ class Flag(NamedTuple):
     value: Array
 
 
-def place(shape: Shape, u: Any, v: Any) -> tuple[Any, Any]:
+def place(shape: Shape, u: Numbers, v: Numbers) -> tuple[Numbers, Numbers]:
     """Where the lattice's coordinates lie in the plot."""
     return (u + v / 2, v) if shape == "triangle" else (u, v if shape == "square" else u * 0 + 0.5)
 

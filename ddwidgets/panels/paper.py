@@ -4,9 +4,9 @@ import base64
 import io
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -87,7 +87,7 @@ def _axis(axis: Axis, axes: Axes, name: str, side: str) -> None:
         scale.grid(color=PAPER["grid"], linewidth=0.6)
 
 
-def _layer(layer: Layer, axes: Axes, depth: int) -> Any:
+def _layer(layer: Layer, axes: Axes, depth: int) -> Artist:
     if isinstance(layer, Raster):
         smoothing = "bilinear" if layer.smooth else "nearest"
         image = layer.palette[layer.pixels]

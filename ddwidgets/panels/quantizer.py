@@ -2,9 +2,9 @@
 
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..design.quantizers import best_cuts, scorer
 from ..exponents.binary import bayes_exponent
@@ -101,7 +101,7 @@ def backdrop(scene: Scene) -> Plot:
     layers["thresholds"] = Line(
         *joined(np.column_stack([cuts, cuts]), np.tile([0, y.high], (len(cuts), 1))), "accent", 2
     )
-    table: dict[str, Any] = {"reading": x} if readings.densities else {"symbol": scene.problem.symbols}
+    table: dict[str, ArrayLike] = {"reading": x} if readings.densities else {"symbol": scene.problem.symbols}
     table |= {f"{height} of {name}": row for name, row in zip(names, heights, strict=True)}
     table |= {f"threshold {i + 1}": np.full(len(x), cut) for i, cut in enumerate(cuts)}
     return Plot("Drag a threshold", axis(readings), y, layers, table, overlaid=("thresholds",))

@@ -1,8 +1,7 @@
 """Types on each channel, set beside the hypotheses' true output distributions."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model.names import Names
 from ..model.results import output_labels, output_positions
@@ -29,7 +28,7 @@ def grouped_bars(title: str, scene: Scene, labels: Names, bars: Array, types: Ty
     truth = bars[:, owner, output]
     width = 0.8 / len(truth)
     layers: dict[str, Layer] = {}
-    table: dict[str, Any] = dict(output_labels(labels))
+    table: dict[str, ArrayLike] = dict(output_labels(labels))
     for j, heights in enumerate(truth):
         left = x - 0.4 + j * width
         shapes = joined(*boxes(left, left + 0.92 * width, 0, heights))

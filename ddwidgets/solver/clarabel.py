@@ -21,7 +21,7 @@ TIGHT = {"tol_gap_abs": 1e-11, "tol_gap_rel": 1e-11, "tol_feas": 1e-11}
 # Clarabel stalls on some exponential cones, and a shorter step or a looser tolerance then usually gets through.
 ATTEMPTS = (TIGHT, TIGHT, TIGHT | {"max_step_fraction": 0.8}, {"max_step_fraction": 0.9}, {"max_step_fraction": 0.7})
 GOOD_ENOUGH = 1e-7  # a bracket this narrow ends the attempts
-MARGIN_GROWTH = 3  # a point that misses the level is sought again, with the level lowered by this many such misses
+MARGIN_GROWTH = 3  # a point that misses the radius is sought again, with the radius lowered by this many such misses
 LEAST_MULTIPLIER = 1e-30  # keeps a slack constraint's logarithms finite, and moves no bound
 SOLVED = (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
 
@@ -48,7 +48,7 @@ def _solve_one(program: Program) -> Solution:
             lower = np.inf if _is_infeasible(program, parts, settings) else lower
             continue
         found, miss = _read(program, reduced, parts, _multipliers(program, bounded))
-        # Each multiplier is the optimum's slope in the level, so this takes back what the margin cost.
+        # Each multiplier is the optimum's slope in the radius, so this takes back what the margin cost.
         found.value[:] = problem.solution.opt_val - margin * found.multipliers[1:].sum()
         lower, margin = np.fmax(lower, found.lower[0]), margin + MARGIN_GROWTH * miss
         best = found if found.upper[0] < best.upper[0] else best
@@ -85,8 +85,8 @@ def _multipliers(program: Program, bounded: list[cp.Constraint]) -> Array:
 
 
 def _read(program: Program, reduced: Reduced, parts: conic.Conic, multipliers: Array) -> tuple[Solution, float]:
-    """A solved problem's point with its bracket, and by how much that point misses the level."""
-    found, goal, level = Solution.blank(program), program.statement.goal, program.level[0]
+    """A solved problem's point with its bracket, and by how much that point misses the radius."""
+    found, goal, radius = Solution.blank(program), program.statement.goal, program.radius[0]
     for v, candidate in enumerate(parts.candidates):
         found.candidates[v, :, 0] = _distribution(candidate.value)
     bound = reduced.layout.candidates
@@ -98,7 +98,7 @@ def _read(program: Program, reduced: Reduced, parts: conic.Conic, multipliers: A
         return (divergences(program, log_types, expected) * weights).sum((1, 2))
 
     found.multipliers[:, 0] = multipliers
-    if goal != "fit" and terms_at(expected[0]).max() <= level:  # the truth itself is feasible
+    if goal != "fit" and terms_at(expected[0]).max() <= radius:  # the truth itself is feasible
         found.upper[:] = 0
         return found, 0
     for block, observed in parts.types.items():
@@ -108,14 +108,14 @@ def _read(program: Program, reduced: Reduced, parts: conic.Conic, multipliers: A
     found.marginals[..., 0] = np.tensordot(multipliers, divergences(program, log_types, expected), 1)
 
     terms = terms_at(log_types)
-    miss = max(0, terms[1:].max() - level) if goal == "constrained" and level > 0 else 0
+    miss = max(0, terms[1:].max() - radius) if goal == "constrained" and radius > 0 else 0
     found.upper[:] = np.inf if miss else terms[0] if goal == "constrained" else terms.max()
-    found.lower[:] = dual_value(program, parts, multipliers) - level * multipliers[1:].sum()
+    found.lower[:] = dual_value(program, parts, multipliers) - radius * multipliers[1:].sum()
     return found, float(miss) if miss < np.inf else 0
 
 
 def _is_infeasible(program: Program, parts: conic.Conic, settings: dict[str, float]) -> bool:
-    """Whether the larger of the constrained terms is proved to be above the level everywhere."""
+    """Whether the larger of the constrained terms is proved to be above the radius everywhere."""
     if program.statement.goal != "constrained" or conic.is_exact(program):
         return False
     largest = cp.Variable()
@@ -123,7 +123,7 @@ def _is_infeasible(program: Program, parts: conic.Conic, settings: dict[str, flo
     if _status(cp.Problem(cp.Minimize(largest), parts.constraints + bounded), settings) not in SOLVED:
         return False
     duals = _duals(bounded)
-    return dual_value(program, parts, np.append(0, duals / duals.sum())) > program.level[0]
+    return dual_value(program, parts, np.append(0, duals / duals.sum())) > program.radius[0]
 
 
 def _distribution(values: Array) -> Array:

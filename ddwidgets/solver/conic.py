@@ -37,8 +37,8 @@ class Conic:
 
 
 def is_exact(program: Program) -> bool:
-    """Whether the level is 0. A divergence of at most 0 has no interior, so it is written as an equality."""
-    return program.statement.goal == "constrained" and program.level[0] == 0
+    """Whether the radius is 0. A divergence of at most 0 has no interior, so it is written as an equality."""
+    return program.statement.goal == "constrained" and program.radius[0] == 0
 
 
 def parts(program: Program) -> Conic:
@@ -85,12 +85,12 @@ def _add_block(conic: Conic, program: Program, block: Block, weight: float) -> N
 
 
 def assemble(program: Program, conic: Conic, margin: float = 0) -> tuple[cp.Problem, list[cp.Constraint]]:
-    """The problem, with its level lowered by a margin, and the constraints whose duals are the free multipliers."""
+    """The problem, with its radius lowered by a margin, and the constraints whose duals are the free multipliers."""
     goal, (first, *others) = program.statement.goal, conic.terms
     bounded = []
     if goal == "constrained":
         objective = first
-        bounded = [] if is_exact(program) else [term <= program.level[0] - margin for term in others]
+        bounded = [] if is_exact(program) else [term <= program.radius[0] - margin for term in others]
     elif goal == "balanced":
         objective = cp.Variable(name="larger_term")
         bounded = [term <= objective for term in conic.terms]

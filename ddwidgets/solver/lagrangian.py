@@ -157,7 +157,7 @@ def bounds(program: Reduced, point: Iterate, state: Evaluation) -> Bounds:
     """
     goal, terms = program.layout.goal, state.terms
     if goal == "constrained":
-        slack = program.level - terms[1:]
+        slack = program.radius - terms[1:]
         estimate = terms[0] - (state.multipliers[1:] * slack).sum(0)
         upper = terms[0] if program.layout.exact else np.where(slack.min(0) >= 0, terms[0], np.inf)
     else:
@@ -201,4 +201,4 @@ def _is_truth_feasible(program: Reduced, state: Evaluation) -> Mask:
     log_ratios = state.log_likelihood_ratios[1:] - state.log_likelihood_ratios[0]  # ln(Y_0 / Y_t)
     divergences = np.einsum("skln,tskln->tskn", truth, log_ratios) + ROUNDING_ROOM
     largest = np.einsum("tskn,skn->tn", divergences, program.weights).max(0)
-    return program.support.holds_truth & (largest <= program.level)
+    return program.support.holds_truth & (largest <= program.radius)

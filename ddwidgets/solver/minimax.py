@@ -59,7 +59,7 @@ def best_weights(program: Reduced, vertices: Vertices, objective_shares: Array) 
         lower=np.zeros(size),
         upper=np.full(size, np.inf),
     )
-    held = replace(program, layout=replace(program.layout, exact=True), level=np.zeros(1), ceiling=np.full(1, np.inf))
+    held = replace(program, layout=replace(program.layout, exact=True), radius=np.zeros(1), ceiling=np.full(1, np.inf))
     shares = np.array([objective_shares, 1 - objective_shares])
     pending = np.arange(size)
     with np.errstate(all="ignore"):

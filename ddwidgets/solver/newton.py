@@ -22,9 +22,9 @@ LEAST_FIRST_GAP = 1e-13  # for programs whose divergences start at 0
 COLD_SHARE = 0.3  # the objective's first share; of those tried, it takes the fewest steps on random problems
 FIRST_GAP = 0.002  # the first duality gap, as a share of the divergences
 WARM_BLEND = 0.001  # the share of the cold start in a warm one, which moves it off the boundary
-EXACT_SHARE = 1e-14  # the objective's share at level 0, where the constraint's multiplier is infinite in the limit
+EXACT_SHARE = 1e-14  # the objective's share at radius 0, where the constraint's multiplier is infinite in the limit
 
-NEARLY_FEASIBLE = 0.3  # an excess over the level, as a share of it, that a first-order forecast can price
+NEARLY_FEASIBLE = 0.3  # an excess over the radius, as a share of it, that a first-order forecast can price
 FORECAST_MARGIN = 1.02  # on that forecast
 
 
@@ -166,11 +166,11 @@ def _settle_zeros(program: Program, solution: Solution) -> None:
         solution.value[index] = 0
         return
     part = replace(program.take(index), rivals=1)
-    level = part.level if statement.goal == "constrained" else 0
+    radius = part.radius if statement.goal == "constrained" else 0
     fit_statements = [replace(statement, goal="fit", terms=(objective, term)) for term in constraints]
     fits = [solve(replace(part, statement=own)) for own in fit_statements]
-    proven = np.broadcast_to(np.all([fit.value <= level for fit in fits], 0), index.shape)
-    zero = np.flatnonzero(proven | np.all([fit.lower <= level + ROUNDING for fit in fits], 0))
+    proven = np.broadcast_to(np.all([fit.value <= radius for fit in fits], 0), index.shape)
+    zero = np.flatnonzero(proven | np.all([fit.lower <= radius + ROUNDING for fit in fits], 0))
     solution.upper[index[proven]] = solution.value[index[zero]] = 0
     for own, fit in zip(fit_statements, fits, strict=True):
         for name, candidate in zip(own.candidates, fit.candidates, strict=True):
@@ -236,8 +236,8 @@ class Rivals:
     ) -> Mask:
         """Note the latest bounds of the programs at `index`, and say which to stop. Only `bold` trusts forecasts."""
         self.upper[index] = np.fmin(self.upper[index], found.upper)
-        excess = np.maximum(state.terms[1:] - program.level, 0)
-        is_near = excess.max(0) <= NEARLY_FEASIBLE * program.level
+        excess = np.maximum(state.terms[1:] - program.radius, 0)
+        is_near = excess.max(0) <= NEARLY_FEASIBLE * program.radius
         repaired = state.terms[0] + (state.multipliers[1:] * excess).sum(0)  # the excess, at its multiplier's price
         self.forecast[index] = np.fmin(self.upper[index], np.where(is_near, FORECAST_MARGIN * repaired, np.inf))
         is_beaten = self._is_above(self.upper, index, lower)

@@ -44,7 +44,7 @@ class Statement:
 
     A name is one of the known `sources`, or else an unknown candidate distribution. The goal is one of:
 
-    - "constrained": minimise the first term, with the one or two others at most a level;
+    - "constrained": minimise the first term, with the one or two others at most a radius;
     - "balanced": minimise the larger of two terms;
     - "fit": minimise the second term with the first at 0, which fixes the types.
 
@@ -81,14 +81,14 @@ class Program:
     sources: Array  # (F, M, n)
     channels: Array  # (K, M, L, n)
     weights: Array  # (S, K, n)
-    level: Array  # (n,)
+    radius: Array  # (n,): the bound on each constrained term
     log_observed: Array | None = None  # (F, K, L, n) in place of the sources' outputs; those then only seed the search
     rivals: int = 1  # only the least of this many consecutive programs is wanted
 
     @cached_property
     def size(self) -> int:
         """The number of programs."""
-        arrays = (self.sources, self.channels, self.weights, self.level, self.log_observed)
+        arrays = (self.sources, self.channels, self.weights, self.radius, self.log_observed)
         return max(array.shape[-1] for array in arrays if array is not None)
 
     @cached_property
@@ -98,7 +98,7 @@ class Program:
 
     def take(self, index: Indices) -> "Program":
         """Some of the programs."""
-        names = ("sources", "channels", "weights", "level", "log_observed")
+        names = ("sources", "channels", "weights", "radius", "log_observed")
         return replace(self, **{name: take(getattr(self, name), index) for name in names})
 
 

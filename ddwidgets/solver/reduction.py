@@ -13,16 +13,16 @@ from .program import Goal, Indices, Mask, Program, Statement, take
 from .region import Region, Tie, regions
 
 NEVER = -1e4  # added to a log-probability, it gives exactly 0, but unlike −∞ its product with 0 is no NaN
-HUGE_LEVEL = 1e18  # no finite divergence at any allowed weight is larger, and its square is still a float
+HUGE_RADIUS = 1e18  # no finite divergence at any allowed weight is larger, and its square is still a float
 OFF_BOUNDARY = 0.02  # the share of the uniform distribution in a first candidate
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What is left of a statement once some sequences have infinite weight, and perhaps the level is 0."""
+    """What is left of a statement once some sequences have infinite weight, and perhaps the radius is 0."""
 
     goal: Goal
-    exact: bool  # the level is 0, so the types equal the candidates' outputs
+    exact: bool  # the radius is 0, so the types equal the candidates' outputs
     sources: int
     table: Indices  # (T, S), renumbered
     sequences: Indices  # the original number of each sequence that is left
@@ -60,7 +60,7 @@ class Layout:
 
 @lru_cache(maxsize=64)
 def layout_of(statement: Statement, infinite: tuple[bool, ...], exact: bool) -> Layout:
-    """Turn the sequences of infinite weight, and a second constraint at level 0, into ties."""
+    """Turn the sequences of infinite weight, and a second constraint at radius 0, into ties."""
     known, table = len(statement.sources), statement.table
     sequences = np.flatnonzero(~np.array(infinite))
     ties = [(table[0, s], other, s) for s in np.flatnonzero(infinite) for other in table[1:, s]]
@@ -109,7 +109,7 @@ class Reduced:
     scale: Array  # (F + V, K, L, n)
     log_scale: Array
     weights: Array  # (S, K, n)
-    level: Array  # (n,)
+    radius: Array  # (n,)
     start: Array  # (V, M, n)
     ceiling: Array  # (n,): no finite value of the first term is larger
     support: Support
@@ -118,7 +118,7 @@ class Reduced:
 
     def take(self, index: Indices) -> "Reduced":
         """Some of the programs."""
-        names = ("channels", "padding", "scale", "log_scale", "weights", "level", "start", "ceiling")
+        names = ("channels", "padding", "scale", "log_scale", "weights", "radius", "start", "ceiling")
         return replace(
             self,
             support=Support(*(take(field, index) for field in self.support)),  # type: ignore[arg-type]
@@ -134,9 +134,9 @@ class Reduced:
 
 
 def structures(program: Program) -> Iterator[tuple[Indices, Reduced]]:
-    """Split a batch by which sequences have infinite weight and by whether the level is 0, and reduce each part."""
+    """Split a batch by which sequences have infinite weight and by whether the radius is 0, and reduce each part."""
     infinite = program.weights.max(1) == np.inf
-    exact = (program.level == 0) & (program.statement.goal == "constrained")
+    exact = (program.radius == 0) & (program.statement.goal == "constrained")
     if not infinite.any() and not exact.any():
         yield np.arange(program.size), _reduce(program, layout_of(program.statement, (False,) * len(infinite), False))
         return
@@ -183,7 +183,7 @@ def _reduce(program: Program, layout: Layout) -> Reduced:
         scale=scale,
         log_scale=log_scale,
         weights=weights,
-        level=np.minimum(program.level, HUGE_LEVEL),
+        radius=np.minimum(program.radius, HUGE_RADIUS),
         start=start if start.shape[2] == program.size else start.repeat(program.size, 2),
         ceiling=ceiling,
         support=support,

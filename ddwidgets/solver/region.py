@@ -1,4 +1,4 @@
-"""The polytopes in which candidates lie when equalities bind them: at infinite weight, or at level 0.
+"""The polytopes in which candidates lie when equalities bind them: at infinite weight, or at radius 0.
 
 An exponent depends on the logarithm of a small probability, so "nearly zero" will not do. Each unknown is therefore
 measured in a unit of its own, about the most that the equalities allow it, which is kept as a logarithm.

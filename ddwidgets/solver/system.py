@@ -142,11 +142,11 @@ def _violations(program: Reduced, point: Iterate, state: Evaluation, estimate: A
     terms, shares = state.terms[first:], point.shares[first:]
     if program.layout.goal == "balanced":
         return terms - estimate
-    # A divergence is nearly a square, so Newton's method does better on √D = √level. Its step is the plain one times
-    # 2√D / (√D + √level). Using the mean D for both constraints keeps the step an ascent.
+    # A divergence is nearly a square, so Newton's method does better on √D = √radius. Its step is the plain one times
+    # 2√D / (√D + √radius). Using the mean D for both constraints keeps the step an ascent.
     root = np.sqrt(np.abs((shares * terms).sum(0)) / shares.sum(0))
-    root_factor = np.maximum(2 * root / (root + np.sqrt(program.level)), LEAST_ROOT_FACTOR)
-    return (terms - program.level) * root_factor
+    root_factor = np.maximum(2 * root / (root + np.sqrt(program.radius)), LEAST_ROOT_FACTOR)
+    return (terms - program.radius) * root_factor
 
 
 def _hessian(program: Reduced, point: Iterate, state: Evaluation, mass: Array, channels: Array, batched: bool) -> Array:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import ipywidgets as w
 import numpy as np
@@ -73,7 +73,7 @@ class ChannelEditor(Component):
         description: str = "",
         fixed_inputs: bool = False,
         styled: bool = True,
-        **options: Any,
+        **options: object,
     ) -> None:
         super().__init__(styled, **options)
         self._shown["outputs"] = ()

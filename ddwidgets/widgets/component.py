@@ -11,6 +11,7 @@ from ..model import validation as check
 from ..model.alignment import Nested, labels_along, read_distribution
 from ..model.names import SYMBOLS, Kind, Lookup, name_list
 from ..model.parsing import is_number, parse_number
+from ..model.results import Numbers
 from ..model.validation import Array, InputError
 from .base import Message, Pictured
 from .control import HOLDING, Control, Edit
@@ -24,10 +25,10 @@ from .traits import Proposed, Proposing, Traits, is_same
 class Linkable(np.ndarray):
     """An array that `traitlets.link` accepts: it asks for the truth of `value != value`."""
 
-    def __ne__(self, other: object) -> Any:
+    def __ne__(self, other: object) -> Numbers:
         return np.False_ if other is self else np.asarray(self) != other
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(self, array: np.ndarray, context: object = None, return_scalar: bool = False) -> Numbers:
         return np.asarray(array)[()] if return_scalar else np.asarray(array)
 
     def __repr__(self) -> str:
@@ -51,7 +52,7 @@ class Component(Proposing, Pictured, w.ValueWidget):
     description = Proposed(help="A title.")
     dragging = traitlets.Bool(help="Whether the user holds this widget now.")
 
-    def __init__(self, styled: bool, **options: Any) -> None:
+    def __init__(self, styled: bool, **options: object) -> None:
         self._shown: Traits = {"description": "", "labels": ()}
         self._given = {name: options.pop(name) for name in self.proposed() if name in options}
         super().__init__(kind="dd dd-component", **options)
@@ -215,7 +216,7 @@ class ShareEditor(Component):
 
     MOST: int  # entries
 
-    def __init__(self, styled: bool, **options: Any) -> None:
+    def __init__(self, styled: bool, **options: object) -> None:
         super().__init__(styled, **options)
         self._typing = TypedRow()
 

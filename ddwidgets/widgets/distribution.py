@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 from html import escape
-from typing import Any
 
 import ipywidgets as w
 
@@ -53,7 +52,7 @@ class DistributionSlider(ShareEditor):
         hypothesis: int = 0,
         height: int = 150,
         styled: bool = True,
-        **options: Any,
+        **options: object,
     ) -> None:
         super().__init__(styled, **options)
         self._colour, self._height = palette.hypothesis(hypothesis), height

@@ -20,7 +20,6 @@ NO_MARGIN = {"top": 1, "right": 1, "bottom": 1, "left": 1}
 LABEL_OFFSETS = {"x": 29, "y": 41}  # pixels from an axis to its label
 LECTURE_ZOOM = 1.5  # as `--dd-zoom` is in the stylesheet
 SWATCH_DASHES = {"solid": "none", "dashed": "5 3", "dotted": "2 2"}
-
 HALO = 2  # pixels that the ring around a dot adds to its width
 
 

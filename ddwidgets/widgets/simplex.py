@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
@@ -111,7 +110,7 @@ class ProportionSimplex(Landscape, ShareEditor):
         description: str = "",
         height: int = 290,
         styled: bool = True,
-        **options: Any,
+        **options: object,
     ) -> None:
         super().__init__(styled, **options)
         self._shown["function"] = None

@@ -73,7 +73,7 @@ class Proposing(traitlets.HasTraits):
         """The value of a trait."""
         raise NotImplementedError
 
-    def propose(self, name: str, value: Any) -> None:
+    def propose(self, name: str, value: object) -> None:
         """Check a value, and make it the trait's."""
         raise NotImplementedError
 
