@@ -55,7 +55,7 @@ def draw(plot: Plot, axes: Axes) -> None:
     for depth, layer in enumerate(plot.layers.values()):
         if np.size(layer[0]):
             handle = _layer(layer, axes, 2 + depth)
-            if isinstance(layer, Line | Dots) and layer.label:
+            if handle is not None and isinstance(layer, Line | Dots) and layer.label:
                 handle.set_label(_typeset(layer.label))
                 handles.append(handle)
     _axis(plot.x, axes, "x", "bottom")
@@ -87,7 +87,7 @@ def _axis(axis: Axis, axes: Axes, name: str, side: str) -> None:
         scale.grid(color=PAPER["grid"], linewidth=0.6)
 
 
-def _layer(layer: Layer, axes: Axes, depth: int) -> Artist:
+def _layer(layer: Layer, axes: Axes, depth: int) -> Artist | None:
     if isinstance(layer, Raster):
         smoothing = "bilinear" if layer.smooth else "nearest"
         image = layer.palette[layer.pixels]
