@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 import ddwidgets as dd
-from ddwidgets.detection.exact import effort
-from ddwidgets.detection.experiment import Experiment
+from ddwidgets.errors.exact import effort
+from ddwidgets.errors.experiment import Conditions, Experiment
 
 from .peer import timed, unit
 
@@ -58,7 +58,7 @@ def random_case(family, seed):
 
 def measured(case):
     problem, n, conditions = random_case(*case)
-    if effort(Experiment.of(problem, n, **conditions)) < 0.1:
+    if effort(Experiment.of(Conditions.of(problem, conditions), n)) < 0.1:
         return dd.exact_errors(problem, n, **conditions)
     return dd.sampled_errors(problem, n, samples=60_000, progress=False, **conditions)
 

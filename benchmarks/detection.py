@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import ddwidgets as dd
-from ddwidgets.detection.experiment import Experiment
+from ddwidgets.errors.experiment import Conditions, Experiment
 
 from .peer import timed
 
@@ -17,7 +17,7 @@ BINARY = dd.Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05)
 
 def monte_carlo(problem, n, draws=100_000):
     """The share of plain simulated experiments that raise a false alarm."""
-    experiment = Experiment.of(problem, n)
+    experiment = Experiment.of(Conditions.of(problem), n)
     counts = np.random.default_rng(0).multinomial(
         experiment.sizes, experiment.truth(0), (draws, *experiment.sizes.shape)
     )

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import ddwidgets as dd
-from ddwidgets.readings.example import pump_readings
+from ddwidgets.explorers.detector.data import pump_readings
 
 from .gestures import drag, on_screen, upload
 

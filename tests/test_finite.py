@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import binom
 
 import ddwidgets as dd
-from ddwidgets.detection import sampling
+from ddwidgets.errors.sampled import Estimator
 
 from .gestures import bar, hold, send
 
@@ -115,14 +115,14 @@ def test_each_class_has_its_own_training():
 def test_sampling_is_seeded_and_survives_an_interrupt(monkeypatch):
     first, again = (dd.sampled_errors(BINARY, 200, seed=3) for _ in range(2))
     assert first.error.log.tolist() == again.error.log.tolist()
-    extend = sampling.Event.extend
+    extend = Estimator.extend
 
     def interrupted(event, *arguments):
         if event.draws > 8000:
             raise KeyboardInterrupt
         extend(event, *arguments)
 
-    monkeypatch.setattr(sampling.Event, "extend", interrupted)
+    monkeypatch.setattr(Estimator, "extend", interrupted)
     stopped = dd.sampled_errors(BINARY, 200, precision=0, samples=10**9)
     assert stopped.error.value == pytest.approx(first.error.value, rel=0.3, abs=0)
 

@@ -14,7 +14,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import rel_entr
 
-from ..detection.held_out import NO_EVIDENCE, HeldOut
 from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
 from ..model import limits
@@ -49,8 +48,7 @@ class Quantizer(Numeric):
         upper: a bound on every deterministic quantizer with these many levels.
         certified: whether it is proved to be the best of them.
         problem: the problem with this channel alone.
-        held_out: for a problem from `from_readings`, the criterion as held-out rows confirm it. `value` is then
-            too high, since the same rows chose the quantizer.
+        held_out: if it was designed for `Sensors`, the criterion as a `HeldOut`. Otherwise None.
     """
 
     outputs: np.ndarray
@@ -60,7 +58,7 @@ class Quantizer(Numeric):
     upper: float
     certified: bool
     problem: Problem
-    held_out: HeldOut | None = None
+    held_out: Numeric | None = None
 
     def table(self) -> "pd.DataFrame":
         """The output of each symbol."""
@@ -68,25 +66,11 @@ class Quantizer(Numeric):
 
     def __repr__(self) -> str:
         status = "certified" if self.certified else f"not proven optimal; none passes {self.upper:.4g}"
-        if self.held_out is not None and not self.held_out.evidence:
-            return f"<Quantizer: {NO_EVIDENCE} on held-out rows; {self.value:.3g} on the rows that chose it is noise>"
-        if self.held_out is not None:
-            status += (
-                f"; {self.held_out:.3g} on held-out rows, from {self.held_out.lower:.3g} to {self.held_out.upper:.3g}"
-            )
         return f"<Quantizer: {self.value:.6g} with outputs {np.array2string(self.outputs, threshold=20)} ({status})>"
 
 
-def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: ArrayLike) -> Quantizer:
-    """The quantizer with at most `levels` outputs that is best as the only channel.
-
-    The criterion is "f_alpha", "bayes_exponent", "chernoff_limit" or "stein_limit". The problem gives the two
-    distributions, α and λ, and its own channels are ignored. Every set of cuts is tried when there are at most
-    200,000. Past that, "stein_limit" is still exact, and the others are a local optimum with `certified` false.
-
-    >>> best_quantizer(Problem([[0.5, 0.1, 0.3, 0.1], [0.1, 0.5, 0.2, 0.2]]), 2, "chernoff_limit")
-    <Quantizer: 0.146184 with outputs [0 1 0 1] (certified)>
-    """
+def design_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **changes: ArrayLike) -> Quantizer:
+    """What `best_quantizer` describes, for a problem."""
     quantity = quantity_named(criterion, "criterion", CRITERIA)
     criterion, compute = quantity.name, quantity.compute
     levels = check.whole_number(levels, "levels", 1, limits.LEVELS)
@@ -98,10 +82,7 @@ def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **
     cuts, exhaustive = best_cuts(table, levels, scorer(problem, criterion))
     outputs = np.searchsorted(cuts, ranks, side="right")
     designed = problem.replace(channels=[np.eye(levels)[outputs]], output_names=None)
-    result, held_out = compute(designed), None
-    if problem.origin:
-        designed = designed.with_origin(problem.origin.searched(designed.channels[0]))
-        held_out = designed.origin.exponent(criterion, compute, designed)
+    result = compute(designed)
     upper = result.upper if exhaustive or criterion == "stein_limit" else compute(problem).upper
     certified = bool(is_within(result.value, upper))
     return Quantizer(
@@ -112,7 +93,6 @@ def best_quantizer(problem: Problem, levels: int, criterion: str = "f_alpha", **
         upper=float(upper),
         certified=certified,
         problem=designed,
-        held_out=held_out,
     )
 
 

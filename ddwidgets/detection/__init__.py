@@ -1,1 +1,1 @@
-"""The fusion centre's tests on data, and their error probabilities at finite n."""
+"""The tests on data: samples, rules, settings, the detector and its calibration. Nothing here knows of rows."""

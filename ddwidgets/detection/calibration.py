@@ -4,22 +4,21 @@ The statistic is calibrated given all the training data's own misfit, which the 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, chdtri
+from scipy.optimize import brentq
+from scipy.special import chdtrc, chdtri, gammaln
 
 from ..model.validation import Array
-from . import nulls
-from .concentration import Bound
-from .counts import Network
-from .dependence import Dependence, measure, units
-from .exchanges import exchanged_g
-from .records import Record, Recordings
+from ..solver.program import Indices
+from . import permutations
+from .network import Network
 from .rules import TIE
-from .statistics import shares, two_sample_g
+from .samples import Sample
+from .statistics import are_equal, misfit, shares, two_sample_g
 
 SMALLEST_SIMULATED = 1e-4  # a smaller level would take millions of draws
 SPLITS, FITS = 999, 399  # the usual numbers of draws; one that needs a fit costs far more than a split
@@ -32,23 +31,39 @@ PLENTY = 1000  # with this many expected in every cell, the splits follow χ² c
 BALANCED = 0.95  # when G keeps this share of the likelihood ratio's evidence, the transfer adds under 2 points of power
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """Counts (K, L), and what else is known of them."""
+class Bound(NamedTuple):
+    """A bound on the true class's statistic that holds at every n, from d and the logarithm of the number of types.
 
-    counts: Array
-    given: Record = None
+    The statistic is at most Σ N·D(type ‖ truth) over some independent samples, of N draws on L outputs each. For one,
+    E[e^(t·N·D)] ≤ (1 − t)^−(L − 1) (Agrawal, 2020). So with d = Σ (L − 1), Chernoff's bound gives
+    P(statistic ≥ s) ≤ (e·s/d)^d · e^(−s) for s ≥ d. The method of types has the number of types in front of e^(−s),
+    which is less only where samples are very few.
+    """
 
-    @cached_property
-    def record(self) -> Record:
-        """The record, unless the counts have been changed since."""
-        is_current = self.given and np.array_equal(self.given.total(self.counts.shape[-1]), self.counts)
-        return self.given if is_current else None
+    freedom: int
+    log_types: float
 
-    @cached_property
-    def dependence(self) -> Dependence:
-        """What the record shows."""
-        return measure(self.record)
+    @classmethod
+    def of(cls, sizes: Array, outputs: Indices) -> "Bound":
+        """For samples of (..., K) sizes, on channels with (K,) outputs."""
+        log_types = gammaln(sizes + outputs) - gammaln(sizes + 1) - gammaln(outputs)
+        return cls(int(((sizes > 0) * (outputs - 1)).sum()), float(log_types.sum()))
+
+    def log_tail(self, statistic: float) -> float:
+        """The logarithm of the bound."""
+        if statistic <= self.freedom:
+            return min(0, self.log_types - statistic)
+        agrawal = self.freedom * (1 + math.log(statistic / max(1, self.freedom)))
+        return min(agrawal, self.log_types) - statistic
+
+    def critical_value(self, level: float) -> float:
+        """The statistic at which the bound equals a level.
+
+        >>> round(Bound.of(np.array([[200], [1000]]), np.array([3])).critical_value(1e-9), 1)
+        33.2
+        """
+        beyond = 1 + self.log_types - math.log(level)
+        return float(brentq(lambda s: self.log_tail(s) - math.log(level), 0, beyond))
 
 
 class Calibrated(NamedTuple):
@@ -58,104 +73,156 @@ class Calibrated(NamedTuple):
     p_value: float
 
 
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The test of one class at a level, for samples of given sizes (K,). The detector runs it, and planning studies it.
+
+    The class fits when  G + pooled_misfit(test + training) − training_misfit(training)  is at most a critical value.
+    For independent samples that value depends on the pooled counts alone.
+    """
+
+    network: Network
+    test_sizes: Array
+    training_sizes: Array
+    level: float
+    guarantee: bool
+    seed: int = 0
+
+    @cached_property
+    def _sources(self) -> list[tuple[Indices, Array]]:
+        """The channels of each source that has a transfer, and their matrices. Equal ones count as clear."""
+        tested, trained, found = self.test_sizes, self.training_sizes, []
+        for own in self.network.constrained(tested + trained > 0):
+            kept = trained[own] / (tested + trained)[own]  # the share of a test sample's evidence that G keeps
+            if kept[tested[own] > 0].min(initial=1) < BALANCED * kept.max():
+                matrices = self.network.matrices[own]
+                clear = np.tile(np.eye(matrices.shape[2]), (len(own), 1, 1))
+                found.append((own, clear if are_equal(matrices) else matrices))
+        return found
+
+    @property
+    def has_transfer(self) -> bool:
+        """Whether each draw needs a fit."""
+        return bool(self._sources)
+
+    @cached_property
+    def draws(self) -> int:
+        """How many to simulate; 0 where the level rests on the bound, by request or since they would take too long."""
+        if self.guarantee or self.level < SMALLEST_SIMULATED:
+            return 0
+        wanted = max(FITS if self._sources else SPLITS, math.ceil(WANTED_PAST / self.level) - 1)
+        numbers = self.network.possible.size + sum(self.network.matrices[own].size for own, _ in self._sources)
+        draws = min(wanted, int(WORK / (numbers + DRAW_OVERHEAD)))
+        return draws if self.level * (draws + 1) >= FEWEST_PAST else 0
+
+    @cached_property
+    def bound(self) -> Bound:
+        """That of the joint fit of the test and the training sample."""
+        return Bound.of(np.array([self.test_sizes, self.training_sizes]), self.network.possible.sum(1))
+
+    def pooled_misfit(self, pooled: Array) -> Array:
+        """For (..., K, L) counts."""
+        return self.training_misfit(pooled) if self.draws else self.network.misfit(pooled)
+
+    def training_misfit(self, training: Array) -> Array:
+        """For (..., K, L) counts. The bound is on the whole joint fit, so it takes nothing away."""
+        parts = (misfit(matrices, training[..., own, :]) for own, matrices in self._sources if self.draws)
+        return sum(parts, np.zeros(training.shape[:-2]))
+
+    def statistic(self, test: Array, training: Array) -> Array:
+        """For (..., K, L) counts."""
+        return two_sample_g(test, training) + self.pooled_misfit(test + training) - self.training_misfit(training)
+
+    def critical_value(self, pooled: Array) -> float:
+        """For independent samples with these (K, L) pooled counts."""
+        if not self.draws:
+            return self._proved_critical_value
+        if freedom := self._freedom_if_plenty(pooled):
+            return float(chdtri(freedom, self.level)) / 2
+        return self._quantile(self._null(pooled, self._generator(pooled))[0])
+
+    def calibrate(self, test: Sample, training: Sample) -> Calibrated:
+        """For two samples, with any dependence that they show."""
+        statistic, pooled = float(self.statistic(test.counts, training.counts)), test.counts + training.counts
+        optimism, dependent = _optimism(test, training), is_dependent(test, training)
+        if not self.draws:
+            inflation = _inflation(test, training) * optimism
+            p_value = math.exp(self.bound.log_tail(statistic / inflation))
+            return Calibrated(inflation * self._proved_critical_value - statistic, p_value)
+        if not dependent and (freedom := self._freedom_if_plenty(pooled)):
+            p_value = float(chdtrc(freedom, 2 * statistic / optimism))
+            return Calibrated(optimism * self.critical_value(pooled) - statistic, p_value)
+
+        rng = self._generator(pooled)
+        null, transfer = self._null(pooled, rng)
+        if dependent:
+            inflation = _inflations(test, training, self.draws, rng)
+            by_blocks = _by_blocks(test, training, self.level, self.draws, rng)
+            inflated = inflation * null if by_blocks is None else np.sort(by_blocks) + inflation * transfer
+            null = np.maximum(null, np.sort(inflated))
+        null *= optimism
+
+        beyond = np.count_nonzero(null >= statistic - TIE)
+        p_value = float(1 + beyond) / (1 + self.draws)
+        if not beyond and not dependent:  # the draws can say no more, but the bound may
+            p_value = min(p_value, replace(self, guarantee=True).calibrate(test, training).p_value)
+        return Calibrated(self._quantile(null) - statistic, p_value)
+
+    @cached_property
+    def _proved_critical_value(self) -> float:
+        return self.bound.critical_value(self.level)
+
+    def _generator(self, pooled: Array) -> np.random.Generator:
+        """Seeded by the data, so that a decision is the same alone and in any batch."""
+        return np.random.default_rng([self.seed, *pooled.astype(int).ravel(), *self.test_sizes.astype(int)])
+
+    def _quantile(self, null: Array) -> float:
+        """The sorted draw past which a p-value is at most the level."""
+        return float(null[self.draws - math.floor(self.level * (self.draws + 1) + TIE)])
+
+    def _null(self, pooled: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Sorted draws of the statistic for independent samples, and their transfers in order of G.
+
+        On a source with a transfer, each goes once with the G of its own draw, and once with the exact split of the
+        same rank. The first can be too low on sparse tables and the second near the boundary, so the higher counts.
+        """
+        tested, transfer, g = self.test_sizes, np.zeros(self.draws), np.zeros(self.draws)
+        borrows = np.zeros(len(pooled), bool)
+        for own, matrices in self._sources:
+            values, gs = permutations.transfers(matrices, pooled[own], tested[own], self.draws, rng)
+            transfer, g, borrows[own] = transfer + values, g + gs, True
+        transfer = transfer[np.argsort(g, kind="stable")]
+        splits, others = (permutations.split_g(pooled[x], tested[x], self.draws, rng) for x in (borrows, ~borrows))
+        higher = np.maximum(*(np.sort(np.sort(each) + transfer) for each in (g, splits)))
+        return np.sort(higher + others), transfer
+
+    def _freedom_if_plenty(self, pooled: Array) -> int:
+        """The degrees of freedom of G if χ² can stand in for the splits, and otherwise 0."""
+        fewer = np.minimum(self.test_sizes, self.training_sizes)
+        compared = pooled[fewer > 0]
+        expected = shares(compared) * fewer[fewer > 0, None]
+        is_plenty = not self._sources and expected[compared > 0].min(initial=np.inf) >= PLENTY
+        return int(np.count_nonzero(compared)) - len(compared) if is_plenty else 0
+
+
 def is_dependent(test: Sample, training: Sample) -> bool:
     """Whether the counts alone do not settle the calibration."""
     shows = any(s.dependence.inflation > 1 or s.dependence.block for s in (test, training))
-    return shows or isinstance(training.record, Recordings)
+    return shows or training.recordings is not None
 
 
 def _optimism(test: Sample, training: Sample) -> float:
     """The factor on the variance of test less training, where the training rows also chose the channels."""
     own_share = test.counts.sum() / (test.counts.sum() + training.counts.sum())
-    return 1 + (training.record.optimism - 1) * own_share if training.record else 1
-
-
-def calibrate(network: Network, test: Sample, training: Sample, level: float, seed: int, proved: bool) -> Calibrated:
-    """Simulate the null where the level allows it. Otherwise, or if it must be `proved`, use the bound."""
-    tested, trained = test.counts, training.counts
-    g, dependent = float(two_sample_g(tested, trained)), is_dependent(test, training)
-    sources = [source for source in network.constrained(tested + trained) if _borrows(tested[source], trained[source])]
-    draws = _draws(level, tested.size + sum(network.matrices[source].size for source in sources), bool(sources))
-    if proved or not draws:
-        return _by_bound(network, test, training, level)
-    optimism = _optimism(test, training)
-    if not sources and not dependent and (freedom := _freedom_if_plenty(tested, trained)):
-        return Calibrated(optimism * float(chdtri(freedom, level)) / 2 - g, float(chdtrc(freedom, 2 * g / optimism)))
-
-    # Seeded by the data, so that a decision is the same alone and in any batch.
-    rng = np.random.default_rng([seed, *(tested + trained).astype(int).ravel(), *tested.sum(1).astype(int)])
-    observed_transfer, null, transfer = _independent(network, sources, tested, trained, draws, rng)
-    ratio = g + observed_transfer
-    if dependent:
-        inflation = _inflations(test, training, draws, rng)
-        exchanged = _exchanged(test, training, g, level, draws, rng)
-        inflated = inflation * null if exchanged is None else np.sort(exchanged) + inflation * transfer
-        null = np.maximum(null, np.sort(inflated))
-    null *= optimism
-
-    beyond = np.count_nonzero(null >= ratio - TIE)
-    p_value = float(1 + beyond) / (1 + draws)
-    if not beyond and not dependent:  # the draws can say no more, but the bound may
-        p_value = min(p_value, _by_bound(network, test, training, level).p_value)
-    return Calibrated(float(null[draws - math.floor(level * (draws + 1) + TIE)]) - ratio, p_value)
-
-
-def _independent(
-    network: Network, sources: list[np.ndarray], test: Array, training: Array, draws: int, rng: np.random.Generator
-) -> tuple[float, Array, Array]:
-    """The observed transfer; sorted draws of the likelihood ratio; and their transfers, in order of G.
-
-    On the channels of `sources`, each transfer goes once with the G of its own draw, and once with the exact split of
-    the same rank. The first can be too low on sparse tables and the second near the boundary, so the higher counts.
-    """
-    observed, transfer, g = 0.0, np.zeros(draws), np.zeros(draws)
-    borrows = np.zeros(len(test), bool)
-    for source in sources:
-        seen, values, gs = nulls.transfers(network.matrices[source], test[source], training[source], draws, rng)
-        observed, transfer, g, borrows[source] = observed + seen, transfer + values, g + gs, True
-    transfer = transfer[np.argsort(g, kind="stable")]
-    splits, others = (nulls.split_g(test[own], training[own], draws, rng) for own in (borrows, ~borrows))
-    higher = np.maximum(*(np.sort(np.sort(each) + transfer) for each in (g, splits)))
-    return observed, np.sort(higher + others), transfer
-
-
-def _borrows(test: Array, training: Array) -> bool:
-    """Whether, on one source, some tested channel has notably less training behind each sample than another has."""
-    tested, trained = test.sum(1), training.sum(1)
-    kept = trained / np.maximum(tested + trained, 1)  # the share of a test sample's evidence that G keeps
-    return bool(kept[tested > 0].min(initial=1) < BALANCED * kept.max())
-
-
-def _draws(level: float, numbers_each: int, needs_fits: bool) -> int:
-    """How many draws to make; 0 if enough for the level would take too long."""
-    wanted = max(FITS if needs_fits else SPLITS, math.ceil(WANTED_PAST / max(level, SMALLEST_SIMULATED)) - 1)
-    draws = min(wanted, int(WORK / (numbers_each + DRAW_OVERHEAD)))
-    return draws if level >= SMALLEST_SIMULATED and level * (draws + 1) >= FEWEST_PAST else 0
-
-
-def _freedom_if_plenty(test: Array, training: Array) -> int:
-    """The degrees of freedom of G if χ² can stand in for the splits, and otherwise 0."""
-    fewer = np.minimum(test.sum(1), training.sum(1))
-    pooled = (test + training)[fewer > 0]
-    expected = shares(pooled) * fewer[fewer > 0, None]
-    return int(np.count_nonzero(pooled)) - len(pooled) if expected[pooled > 0].min(initial=np.inf) >= PLENTY else 0
-
-
-def _by_bound(network: Network, test: Sample, training: Sample, level: float) -> Calibrated:
-    tested, trained = test.counts, training.counts
-    statistic = float(two_sample_g(tested, trained) + network.misfit(tested + trained))
-    bound = Bound.of(np.array([tested.sum(1), trained.sum(1)]), network.possible.sum(1))
-    inflation = _inflation(test, training) * _optimism(test, training)
-    p_value = math.exp(bound.log_tail(statistic / inflation))
-    return Calibrated(inflation * bound.critical_value(level) - statistic, p_value)
+    return 1 + (training.optimism - 1) * own_share
 
 
 def _inflation(test: Sample, training: Sample) -> float:
     """The factor by which dependence raises the statistic, in the worst direction."""
     learnt = training.dependence.inflation
-    if isinstance(training.record, Recordings):  # a longer recording repeats its own quirk more often
-        recordings = len(test.record.tables) if isinstance(test.record, Recordings) else 1
-        length_ratio = (test.counts.sum() / recordings) / (training.counts.sum() / len(training.record.tables))
+    if training.recordings is not None:  # a longer recording repeats its own quirk more often
+        recordings = 1 if test.recordings is None else len(test.recordings)
+        length_ratio = (test.counts.sum() / recordings) / (training.counts.sum() / len(training.recordings))
         learnt = 1 + (learnt - 1) * max(1, length_ratio)
     return max(learnt, test.dependence.inflation)
 
@@ -167,13 +234,18 @@ def _inflations(test: Sample, training: Sample, draws: int, rng: np.random.Gener
     return _inflation(test, training) * noise
 
 
-def _exchanged(
-    test: Sample, training: Sample, g: float, level: float, draws: int, rng: np.random.Generator
-) -> Array | None:
+def _by_blocks(test: Sample, training: Sample, level: float, draws: int, rng: np.random.Generator) -> Array | None:
     """Draws of G from whole units, or None if those of the training data could not stand for those of the test."""
     was_shuffled = test.dependence.score > UNLIKE and test.dependence.block and not training.dependence.block
-    if was_shuffled and not isinstance(training.record, Recordings):
+    if training.recordings is not None:
+        sides = (test.counts[None] if test.recordings is None else test.recordings, training.recordings)
+        tested, trained = (side[:: math.ceil(len(side) / MOST_UNITS)] for side in sides)
+    elif test.order is None or training.order is None or was_shuffled:
         return None
-    block = max(test.dependence.block, training.dependence.block)
-    found = units(test.record, test.counts, training.record, block, MOST_UNITS)
-    return None if found is None else exchanged_g(*found, g, level, draws, rng)
+    else:
+        lengths = len(test.order), len(training.order)
+        block = max(test.dependence.block, training.dependence.block, math.ceil(max(lengths) / MOST_UNITS))
+        block = min(block, *lengths)
+        tested, trained = test.blocks(lengths[0] // block, MOST_UNITS), training.blocks(lengths[1] // block, MOST_UNITS)
+    g = float(two_sample_g(test.counts, training.counts))
+    return permutations.block_permutation(tested, trained, g, level, draws, rng)

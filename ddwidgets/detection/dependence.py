@@ -1,4 +1,4 @@
-"""How much less a record tells than as many independent samples would.
+"""How much less some readings tell than as many independent samples would.
 
 Residuals are measured as in Pearson's χ², so that independent samples give each direction a variance of 1.
 """
@@ -10,8 +10,7 @@ import numpy as np
 from scipy import fft
 
 from ..model.validation import Array
-from .records import UNREAD, Record, Recordings, Series
-from .statistics import shares
+from .statistics import UNREAD, Outputs, shares
 
 SHORTEST = 8  # samples; fewer cannot show dependence
 RARE = 5  # occurrences of a symbol, below which its autocorrelation is far from Gaussian; many such average out
@@ -27,7 +26,7 @@ WINDOW_TIMES = 4  # Geyer's sum spans about this many, which sets the degrees of
 
 @dataclass(frozen=True)
 class Dependence:
-    """What a record shows.
+    """What the order or the recordings of a sample show.
 
     Attributes:
         in_time: the long-run variance over that of independent samples, in the worst direction.
@@ -54,14 +53,12 @@ class Dependence:
         return self.score > PLAIN and self.inflation > 1
 
 
-def measure(record: Record) -> Dependence:
-    """The dependence in a record. Counts alone show none, and nor do rows that were sorted by their readings."""
-    if isinstance(record, Recordings):
-        return _between_recordings(record.tables)
-    if record is None or len(record.seen) < SHORTEST:
+def in_series(counted: Outputs, seen: Outputs) -> Dependence:
+    """From the outputs that are counted, and all that are known. Rows that were sorted by their readings show none."""
+    if len(seen) < SHORTEST:
         return Dependence()
-    across, score = _across_channels(record.counted[:MOST_ROWS])
-    sequences = [_without_strays(column[column != UNREAD]) for column in record.seen.T]
+    across, score = _across_channels(counted[:MOST_ROWS])
+    sequences = [_without_strays(column[column != UNREAD]) for column in seen.T]
     sequences = [symbols for symbols in sequences if len(symbols) >= SHORTEST and symbols.min() < symbols.max()]
     if all(map(_is_sorted, sequences)):
         return Dependence(across=across, score=score)
@@ -71,7 +68,7 @@ def measure(record: Record) -> Dependence:
     if in_time_score < SUSPECT:
         return Dependence(across=across, score=score)
     times, reaches = np.array([_memory(z) for z in residuals]).T
-    rows_in_a_bin = len(record.seen) / np.array([len(z) for z in residuals])
+    rows_in_a_bin = len(seen) / np.array([len(z) for z in residuals])
     return Dependence(
         in_time=float(times.max()),
         across=across,
@@ -170,7 +167,7 @@ def _across_channels(outputs: np.ndarray) -> tuple[float, float]:
     return (max(1, float(np.linalg.eigvalsh(products / len(z))[-1])), score) if score > SUSPECT else (1, 0)
 
 
-def _between_recordings(tables: Array) -> Dependence:
+def between_recordings(tables: Array) -> Dependence:
     """The variance between recordings over that of independent samples: the design effect of survey sampling."""
     worst = Dependence()
     for counts in tables.swapaxes(0, 1):
@@ -189,23 +186,3 @@ def _chi_square_score(ratio: float, freedom: float) -> float:
     """The standard score of χ² / freedom, by Wilson and Hilferty's cube root."""
     variance = 2 / (9 * freedom)
     return float((np.cbrt(ratio) - 1 + variance) / math.sqrt(variance))
-
-
-def units(test: Record, test_counts: Array, training: Record, block: int, most: int) -> tuple[Array, Array] | None:
-    """The counts of test and training units that could trade places, or None if the records have no such units.
-
-    Each side gives at most `most`.
-    """
-    if isinstance(training, Recordings):
-        tested = test.tables if isinstance(test, Recordings) else test_counts[None]
-        return _spaced(tested, most), _spaced(training.tables, most)
-    if not (isinstance(test, Series) and isinstance(training, Series)):
-        return None
-    lengths = len(test.counted), len(training.counted)
-    block = min(max(block, math.ceil(max(lengths) / most)), *lengths)
-    width = test_counts.shape[-1]
-    return test.blocks(lengths[0] // block, width, most), training.blocks(lengths[1] // block, width, most)
-
-
-def _spaced(tables: Array, most: int) -> Array:
-    return tables[:: math.ceil(len(tables) / most)]

@@ -1,28 +1,23 @@
 """The paper's tests, run on data."""
 
+import copy
 import warnings
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
 from ..model import limits
 from ..model import validation as check
-from ..model.alignment import align
-from ..model.divergences import logarithm
-from ..model.names import HYPOTHESES, Lookup, name_list, refuse_repeats
+from ..model.names import HYPOTHESES, name_list, refuse_repeats
+from ..model.progress import task
 from ..model.validation import Array, InputError
-from . import rules
-from .calibration import Sample
-from .counts import Network
-from .decision import Decision
-from .evidence import Evidence
+from .decision import Decision, Evidence
 from .intake import read_test, read_training
-from .records import Recordings
+from .network import Network
+from .rules import Rule
+from .samples import DependenceWarning, Sample, Samples
+from .settings import USUAL_LEVEL, Keywords, Settings
 from .statistics import own_statistics, statistics
-
-
-class DependenceWarning(UserWarning):
-    """The samples are plainly dependent, and the threshold `lam` makes no allowance for that."""
 
 
 class Detector:
@@ -40,6 +35,7 @@ class Detector:
             with rejection, and the default for more. "nearest" names the class with the least statistic. "gamma-vi"
             is the paper's γ_VI, which leaves the other class's training out of a statistic. "gutman-m-ary" is Gutman's
             own rule; it is recalled from Gutman (1989), and was not checked against the paper's equation.
+            A `Rule` of your own will do too.
         priors: for "nearest", the chance of each class before the test sample is seen. Default: equal.
         labels: the classes' names, in order; the first is H1. By default, a dict's order, or a table's
             labels sorted, with numbers by value.
@@ -54,111 +50,102 @@ class Detector:
 
     def __init__(
         self,
-        channels: Any,
+        channels: object,
         lam: float | None = None,
         *,
         guarantee: bool = False,
         level: float | None = None,
-        rule: str | None = None,
-        priors: Any = None,
-        labels: Any = None,
+        rule: Rule | str | None = None,
+        priors: object = None,
+        labels: Iterable[object] | None = None,
         seed: int = 0,
     ) -> None:
         self.network = Network.of(channels)
-        if lam is not None and level is not None:
-            raise InputError("lam and level each set the threshold. Give only one.")
-        if priors is not None and rule != "nearest":
-            raise InputError('priors weigh the classes only under rule="nearest". Add that, or leave priors out.')
-        self.lam = None if lam is None else check.scalar(check.numbers(lam, "lam"), "lam")
-        self.level = check.scalar(rules.checked_levels(0.05 if level is None else level), "level")
-        rules.rule_for(rule, 2)
-        self.guarantee, self.seed = bool(guarantee), check.whole_number(seed, "seed", 0, 2**63)
+        self.seed = check.whole_number(seed, "seed", 0, 2**63)
         if labels is None and HYPOTHESES.is_named(self.network.names.hypotheses):
             labels = self.network.names.hypotheses
         if labels is not None:
             refuse_repeats(name_list(labels, "labels"), "labels")
-        self._rule, self._priors, self._labels = rule, priors, None if labels is None else list(labels)
-        self._samples: tuple[Sample, ...] = ()
-        self.training: Array | None = None
-        self.labels: tuple[Any, ...] = ()
+        self._labels = None if labels is None else list(labels)
+        self._keywords = copy.deepcopy(Keywords(lam=lam, level=level, guarantee=guarantee, rule=rule, priors=priors))
+        # The classes are not known yet, so all that does not depend on them is checked on two.
+        self.settings = self._settings(HYPOTHESES.defaults(2), priors=None if priors is None else [0.5, 0.5])
+        threshold = self.settings.one_threshold
+        self.lam, self.level = (None, threshold) if self.settings.has_level else (threshold, None)
+        self.training: Samples | None = None
+        self.labels: tuple[object, ...] = ()
         self.notes: tuple[str, ...] = ()
 
-    def fit(self, training: Any = None, *, sequences: Any = None, groups: Any = None) -> "Detector":
+    @task("Training")
+    def fit(self, training: object = None, *, sequences: object = None, groups: object = None) -> "Detector":
         """Take the training data. Classes may have different amounts, channels may have none, and one class will do.
 
         Args:
-            training: counts (m, K, L), which may be labelled, or a tidy table as a DataFrame or the path of a CSV file.
+            training: counts (m, K, L), which may be labelled, or `Samples`; or a table of counts or of symbols, as
+                anything that `read_table` takes or gives.
             sequences: instead, for each class, one sequence of output symbols for each channel, in time order.
             groups: the recording that each sample belongs to. For a table, the name of a column. For sequences, a
                 sequence of names for each class, or for each class and channel.
         """
-        counts, records, labels = read_training(self.network, training, sequences, groups, self._labels)
-        check.at_most(len(counts), limits.HYPOTHESES, "training", "classes")
-        labels = list(labels or HYPOTHESES.defaults(len(counts)))
-        if len(labels) != len(counts):
-            raise InputError(f"labels has {len(labels)} names for {len(counts)} classes. Give one for each.")
-        if not (totals := counts.sum((1, 2))).all():
-            raise InputError(f"training has no samples of class {labels[totals.argmin()]!r}. Add some, or drop it.")
-        for label, record in zip(labels, records, strict=True):
-            if isinstance(record, Recordings) and len(record.tables) < 2:
+        samples, labels = read_training(self.network, training, sequences, groups, self._labels)
+        check.at_most(len(samples), limits.HYPOTHESES, "training", "classes")
+        labels = list(labels or HYPOTHESES.defaults(len(samples)))
+        if len(labels) != len(samples):
+            raise InputError(f"labels has {len(labels)} names for {len(samples)} classes. Give one for each.")
+        for label, own in zip(labels, samples.each(), strict=True):
+            if not own.counts.any():
+                raise InputError(f"training has no samples of class {label!r}. Add some, or drop it.")
+            if own.recordings is not None and len(own.recordings) < 2:
                 raise InputError(
                     f"groups gives the class {label!r} one recording, which cannot show how recordings differ. "
                     "Add another, or leave groups out."
                 )
-        rule, penalties = rules.rule_for(self._rule, len(counts)), _penalties(self._priors, labels)
-
-        self.rule, self._penalties = rule, penalties
-        self.training, self.labels = check.frozen(counts), tuple(labels)
-        self._samples = tuple(map(Sample, self.training, records))
-        self.notes = self._notes({f"training samples of {x}": s for x, s in zip(labels, self._samples, strict=True)})
+        self.settings = self._settings(labels, self._keywords["priors"])
+        self.training, self.labels = samples, tuple(labels)
+        self.notes = self._notes({f"training samples of {x}": s for x, s in zip(labels, samples.each(), strict=True)})
         return self
 
     @property
     def effective_sizes(self) -> Array:
         """(m,): the number of independent samples that each class's training data is worth."""
-        return np.array([own.counts.sum() / own.dependence.inflation for own in self._samples])
+        return np.array([own.counts.sum() / own.dependence.inflation for own in self._trained().each()])
 
-    def statistics(self, test: Any = None, *, sequences: Any = None) -> Array:
+    def statistics(self, test: object = None, *, sequences: object = None) -> Array:
         """The (..., m) statistics, in nats per test sample. The arguments are those of `decide`."""
         evidence = self._evidence(test, sequences, None)
         return evidence.statistics / evidence.counts.sum((-1, -2))[..., None]
 
-    def decide(self, test: Any = None, *, sequences: Any = None, groups: Any = None) -> Decision:
+    @task("Deciding")
+    def decide(self, test: object = None, *, sequences: object = None, groups: object = None) -> Decision:
         """Decide on one test sample, or on many.
 
         Args:
-            test: counts (..., K, L), or a tidy table. A table with several labels holds one sample for each,
-                in sorted order.
+            test: counts (..., K, L), a `Sample` or `Samples`, or a table. A table with several labels holds one
+                sample for each, in sorted order.
             sequences: instead, one sequence of output symbols for each channel, in time order.
             groups: as for `fit`. If only the training data has groups, a test sample is one recording.
         """
         evidence = self._evidence(test, sequences, groups)
-        notes = self._notes({"test samples": evidence.tests[0]}) if evidence.records.size == 1 else ()
-        return Decision(self._choose(evidence)[()], self.labels, self.notes + notes, evidence)
+        notes = self._notes({"test samples": evidence.tests[0]}) if evidence.counts[..., 0, 0].size == 1 else ()
+        return Decision(evidence.choices()[()], self.labels, self.notes + notes, evidence)
 
-    def _choose(self, evidence: Evidence) -> np.ndarray:
-        if self.rule == "nearest":
-            return rules.nearest(evidence.statistics + self._penalties)
-        read = rules.classes_read(self.rule, len(self.labels))
-        chosen = rules.apply(self.rule, evidence.statistics[..., :read], evidence.thresholds(read))
-        return np.where(chosen < len(self.labels), chosen, rules.REJECT)
+    def _settings(self, labels: Iterable[object], priors: object) -> Settings:
+        return Settings.of({**self._keywords, "priors": priors}, name_list(labels, "labels"), {"level": USUAL_LEVEL})
 
-    def _evidence(self, test: Any, sequences: Any, groups: Any) -> Evidence:
-        network, training = self.network, self.training
-        if training is None:
+    def _trained(self) -> Samples:
+        if self.training is None:
             raise InputError("The detector has no training data. Call fit first.")
-        counts, records = read_test(network, test, sequences, groups)
-        is_alone = self.rule == "gamma-vi"
-        whole = (own_statistics if is_alone else statistics)(network.misfit, counts, training)
-        fixed = None
-        if self.lam is not None:
-            extra = rules.correction(np.array(network.sizes), counts.sum(-1), training.sum(-1)) * self.guarantee
-            fixed = np.asarray(self.lam * counts.sum((-1, -2)) + extra)
-        proved = self.guarantee and self.lam is None
-        return Evidence(network, counts, records, self._samples, whole, fixed, self.level, proved, self.seed)
+        return self.training
+
+    def _evidence(self, test: object, sequences: object, groups: object) -> Evidence:
+        network, training = self.network, self._trained()
+        counts, samples = read_test(network, test, sequences, groups)
+        compute = statistics if self.settings.rule.counts_other_classes else own_statistics
+        whole = compute(network.misfit, counts, training.counts)
+        return Evidence(network, self.settings, self.seed, counts, samples, tuple(training.each()), whole)
 
     def _notes(self, samples: dict[str, Sample]) -> tuple[str, ...]:
-        """What the plainly dependent among some samples are worth. A fixed threshold ignores that, and so warns."""
+        """What some samples left out, and what the plainly dependent are worth. A fixed λ ignores that, and warns."""
         mend = "The level allows for that." if self.lam is None else "λ makes no allowance for that; use a level."
         notes = tuple(
             f"The {own.counts.sum():,.0f} {name} are not independent, and are worth about "
@@ -167,21 +154,11 @@ class Detector:
             if own.dependence.is_plain
         )
         if notes and self.lam is not None:
-            warnings.warn(notes[0], DependenceWarning, stacklevel=3)
-        return notes
+            warnings.warn(notes[0], DependenceWarning, stacklevel=4)
+        return (*dict.fromkeys(note for own in samples.values() for note in own.notes), *notes)
 
     def __repr__(self) -> str:
-        threshold = f"level={self.level:g}" if self.lam is None else f"lam={self.lam:g}" + " + c_n/n" * self.guarantee
-        fitted = "not fitted" if self.training is None else f"{self.rule} rule, classes {list(self.labels)}"
+        settings = self.settings
+        threshold = f"{settings.field}={settings.one_threshold:g}" + ", proved" * settings.guarantee
+        fitted = "not fitted" if self.training is None else f"{settings.rule.name} rule, classes {list(self.labels)}"
         return f"<Detector: K={len(self.network.sizes)}, {threshold}, {fitted}>"
-
-
-def _penalties(priors: Any, labels: list[Any]) -> Array:
-    """−ln(prior) for each class. A statistic is a negative log-likelihood, so the sum ranks the posteriors."""
-    if priors is None:
-        return np.zeros(len(labels))
-    classes = Lookup(name_list(labels, "labels"), HYPOTHESES)
-    chances = check.probabilities(align(priors, "priors", classes), "priors", 1, batched=False)
-    if len(chances) != len(labels):
-        raise InputError(f"priors has {len(chances)} entries for {len(labels)} classes. Give one for each.")
-    return -logarithm(chances)

@@ -8,10 +8,12 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from ..exponents.programs import NO_RADIUS
 from ..model.divergences import log_outputs, logarithm
+from ..model.progress import tracked
 from ..model.validation import Array
 from ..solver.backends import solve_certified
 from ..solver.program import Indices, Program, Statement, distinct
@@ -20,6 +22,9 @@ CHUNK_NUMBERS = 300_000  # in the solver's largest array; more would fall out of
 FIT = Statement(goal="fit", sources=("observed",), terms=(("observed",), ("R",)))
 PINNED_FIT = Statement(goal="fit", sources=("observed", "P"), terms=(("observed", "P"), ("R", "R")))
 
+UNREAD = -1  # in place of an output, where a channel has no reading
+
+Outputs = NDArray[np.int16]  # (rows, K): the position of each channel's output
 Misfit = Callable[[Array], Array]  # `misfit` on given channels
 Pin = tuple[Array, Array]  # a known distribution P, and the proportions b of its unlimited training
 
@@ -28,6 +33,19 @@ def distinct_rows(rows: Array) -> tuple[Array, Indices]:
     """The distinct entries along the first axis, and where each original one is among them."""
     first, which = distinct(rows)
     return rows[first], which
+
+
+def tally(outputs: NDArray[np.integer], units: Indices, shape: tuple[int, int]) -> Array:
+    """Counts (units, K, L) of (rows, K) outputs, given each row's unit and `shape` = (units, L)."""
+    (count, width), channels = shape, outputs.shape[1]
+    tables = np.empty((count, channels, width))
+    stride = max(1, CHUNK_NUMBERS // max(1, len(outputs)))
+    for start in range(0, channels, stride):
+        part = outputs[:, start : start + stride]
+        firsts = (units[:, None] * part.shape[1] + np.arange(part.shape[1])) * (width + 1) + 1  # UNREAD has a cell too
+        found = np.bincount((firsts + part).ravel("K"), minlength=count * part.shape[1] * (width + 1))
+        tables[:, start : start + stride] = found.reshape(count, -1, width + 1)[..., 1:]
+    return tables
 
 
 def shares(counts: Array) -> Array:
@@ -44,7 +62,7 @@ def fit(channels: Array, counts: Array, pinned: Pin | None = None) -> tuple[Arra
     _, symbols, _ = channels.shape
     values, candidates = np.empty(len(counts)), np.empty((len(counts), symbols))
     stride = max(1, CHUNK_NUMBERS // max((symbols + 3) ** 2, 2 * counts[0].size))
-    for start in range(0, len(counts), stride):
+    for start in tracked(range(0, len(counts), stride), "Fitting"):
         part = slice(start, start + stride)
         found = solve_certified(_fit_program(channels, counts[part], pinned))
         values[part] = found.value * counts[part].sum((1, 2))

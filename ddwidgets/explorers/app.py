@@ -5,9 +5,9 @@ from ..widgets.base import Composite
 from ..widgets.theme import stylesheet
 from .chernoff import ChernoffExplorer
 from .design import DesignExplorer
-from .detector import DetectorExplorer
+from .detector.explorer import DetectorExplorer
 from .exponent import ExponentExplorer
-from .finite import FiniteSampleExplorer
+from .finite.explorer import FiniteSampleExplorer
 from .quantizer import QuantizerExplorer
 from .rejection import RejectionExplorer
 

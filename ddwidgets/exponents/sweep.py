@@ -1,22 +1,19 @@
 """Run a batch in chunks, so that memory stays flat and long runs show their progress."""
 
 import math
-import sys
-import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..model.batch import Batch, Chunk
 from ..model.problem import Problem
+from ..model.progress import task
 from ..model.validation import InputError
 
 CHUNK_NUMBERS = 800_000  # in a chunk's Newton systems and types; fewer waste calls, and more fall out of the cache
 CHUNK_PROBLEMS = 2000  # past this, the overhead of a call no longer shows
 SMALL_BLOCK, LARGE_BLOCK = 16_000, 4_000_000  # floats: glibc's first and last thresholds for mapping a block afresh
-QUIET_SECONDS = 2  # before a progress bar appears
 
 
 def binary_batch(name: str, problem: Problem, overrides: dict[str, ArrayLike]) -> Batch:
@@ -43,8 +40,7 @@ def sweep(batch: Batch, work: Callable[[Chunk], Sequence[np.ndarray]], effort: i
         # until it has seen a bigger block freed. This block is never touched, so it costs nothing.
         np.empty(LARGE_BLOCK)
     results: list[np.ndarray] = []
-    began, bar = time.monotonic(), None
-    with ExitStack() as cleanup:
+    with task("Solving", batch.size) as progress:
         # An empty batch still needs its results' shapes, which one stand-in problem gives.
         for start in range(0, batch.size or 1, stride):
             stop = min(start + stride, batch.size)
@@ -52,12 +48,7 @@ def sweep(batch: Batch, work: Callable[[Chunk], Sequence[np.ndarray]], effort: i
             results = results or [np.empty((batch.size, *x.shape[:-1]), x.dtype) for x in parts]
             for result, part in zip(results, parts, strict=True):
                 result[start:stop] = part.transpose(-1, *range(part.ndim - 1))
-            if bar is None and stop < batch.size and time.monotonic() - began > QUIET_SECONDS:
-                from tqdm import tqdm  # on stdout, since graders count anything on stderr as a failure
-
-                bar = cleanup.enter_context(tqdm(total=batch.size, initial=stop, leave=False, file=sys.stdout))
-            elif bar is not None:
-                bar.update(stop - start)
+            progress.advance(stop - start)
     return [result.reshape(batch.shape + result.shape[1:]) for result in results]
 
 

@@ -19,7 +19,9 @@ FINITE_DESIGN_CHANNELS = 12  # every step of that search tries 3K² designs
 LEVELS = 64  # of a quantizer; the local search's neighbourhood grows with them
 
 # Data, and finite samples.
+FILE = 500_000_000  # bytes, once any compression is undone
 TABLE_CELLS = 20_000_000  # a table of readings is held in memory as text
+TABLE_LABELS = 1_000_000  # in a table of test samples, which has one for each
 SAMPLES = 999_999_999 // 2  # NumPy splits at most a billion pooled samples
 TEST_SIZE = 10**7  # n; rounding in the log-factorials grows with it
 TRAINING_SIZE = 10**10  # αn, for the same reason

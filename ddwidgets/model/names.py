@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .parsing import as_number
 from .validation import InputError, whole_number
 
 MOST_LISTED = 12  # names in one message
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 class Kind(NamedTuple):
@@ -78,16 +78,11 @@ def name_list(labels: object, field: str) -> tuple[str, ...]:
     return tuple(label if type(label) is str else name_of(label) for label in labels)
 
 
-def as_number(name: str) -> float | None:
-    """The number that a name spells, if it is one."""
-    return float(name.replace(",", ".")) if _NUMBER.fullmatch(name) else None
-
-
 def match_key(label: object) -> str:
     """What two labels share when they are one name: outer spaces and Unicode forms differ, and 1.0 is 1."""
     text = unicodedata.normalize("NFKC", name_of(label)).replace("\N{MINUS SIGN}", "-").strip()
     whole = re.fullmatch(r"(-?\d+)[.,]0+", text)
-    return whole[1] if whole else text
+    return whole[1] if whole and as_number(text) is not None else text
 
 
 def sort_key(label: object) -> tuple[float, list[str | int], str]:

@@ -1,4 +1,9 @@
-"""Read numbers as people type them."""
+"""The one grammar of numbers, for what people type, paste and name, and for the cells of a table.
+
+A text is read under each decimal mark. `1,6` fits only the comma, and `950` is the same under both. `1.200` and `1,200`
+fit both and differ, so something else has to settle them. Where nothing does, a point marks decimals, and a comma is
+refused.
+"""
 
 import math
 import re
@@ -7,8 +12,54 @@ import unicodedata
 from .validation import InputError
 
 MAX_LENGTH = 100  # characters; no number needs more, and matching stays quick
-_DECIMAL = r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?"
-_NUMBER = re.compile(rf"({_DECIMAL})(?:\s*/\s*({_DECIMAL}))?\s*(%?)")
+MARKS = (".", ",")
+PERCENT = "%"
+
+_SPACE = " \xa0\u2009\u202f"
+_CURRENCY = "$€£¥₹"
+_LETTER = "A-Za-zµμΩ°℃℉"
+
+
+def number_pattern(mark: str) -> str:
+    """A number with a decimal mark, and any currency or unit, as both `re` and Arrow read it."""
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{'.,'.replace(mark, '')}'’{_SPACE}][0-9]{{3}})+"
+    digits = rf"(?:(?:{grouped}|[0-9]+)(?:\{mark}[0-9]*)?|\{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
+    unit = rf"[%‰{_CURRENCY}]|[{_LETTER}][{_LETTER}/·²³^]*[23]?"
+    before = rf"(?P<sign>[-+−(]?)(?:(?P<currency>[{_CURRENCY}])[{_SPACE}]?(?P<late_sign>[-−(]?))?"
+    return rf"^{before}(?P<digits>{digits})[{_SPACE}]?(?P<unit>{unit})?\)?$"
+
+
+def grouping_pattern(mark: str) -> str:
+    """What to remove from the digits, so that only the mark is left to replace."""
+    return rf"[^-+0-9eE\{mark}]"
+
+
+_NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in MARKS}
+NEGATIVE_SIGNS = ("-", "−", "(")  # accountants put a loss in brackets
+
+
+def unit_of(text: str) -> str | None:
+    """The unit or currency of a number, which may be empty; None if the text is no number."""
+    match = _NUMBERS["."].match(text) or _NUMBERS[","].match(text) if len(text) <= MAX_LENGTH else None
+    return match and (match["currency"] or match["unit"] or "")
+
+
+def _values(text: str) -> dict[str, float]:
+    """What a bare number is, under each decimal mark that it fits."""
+    matches = {mark: pattern.match(text) for mark, pattern in _NUMBERS.items()}
+    return {
+        mark: float(
+            match["sign"].replace("−", "-") + re.sub(grouping_pattern(mark), "", match["digits"]).replace(mark, ".")
+        )
+        for mark, match in matches.items()
+        if match and match[0] == match["sign"].strip("(") + match["digits"]
+    }
+
+
+def _parts(plain: str) -> list[dict[str, float]]:
+    """Those of a fraction's top and bottom, or of the one number. There are none if the text is neither."""
+    parts = [_values(part.strip()) for part in plain.removesuffix(PERCENT).split("/")]
+    return parts if len(plain) <= MAX_LENGTH and len(parts) <= 2 and all(parts) else []
 
 
 def plain_text(text: str) -> str:
@@ -23,20 +74,30 @@ def parse_number(text: str, field: str, *, thousands: bool = True) -> float:
     >>> [parse_number(text, "p") for text in ("1/4", "25%", "0,25", "2.5e-1", "∞")]
     [0.25, 0.25, 0.25, 0.25, inf]
     """
-    plain = plain_text(text[:MAX_LENGTH]).lower().removeprefix("≈")
+    plain = plain_text(text[: MAX_LENGTH + 1]).lower().removeprefix("≈")
     if plain in ("inf", "infinity", "∞"):
         return math.inf
-    if thousands and re.fullmatch(r"[1-9]\d{0,2},\d{3}", plain):
-        raise InputError(f"{field}: the comma in “{plain}” could mark decimals or thousands. Use a point, or none.")
-    match = _NUMBER.fullmatch(plain)
-    if not match or len(text) > MAX_LENGTH:
+    if len(text) > MAX_LENGTH or not (parts := _parts(plain)):
         raise InputError(f"{field}: “{text.strip()[:30]}” is not a number. Type, say, 0.25, 1/3 or 25%.")
-    top, bottom = (float(part.replace(",", ".")) for part in (match[1], match[2] or "1"))
+    preferred = "," if "," in plain else "."
+    if thousands and preferred == "," and any(len(set(part.values())) > 1 for part in parts):
+        raise InputError(f"{field}: the comma in “{plain}” could mark decimals or thousands. Use a point, or none.")
+    top, bottom, *_ = [part.get(preferred, *list(part.values())[:1]) for part in parts] + [1.0]
     if bottom == 0 or not math.isfinite(top / bottom):
         raise InputError(f"{field}: “{plain}” has no finite value. Type, say, 0.25, 1/3 or 25%.")
-    return top / bottom / (100 if match[3] else 1) + 0.0
+    return top / bottom / (100 if plain.endswith(PERCENT) else 1) + 0.0
 
 
 def is_number(text: str) -> bool:
     """Whether text has the form of a number."""
-    return len(text) <= MAX_LENGTH and bool(_NUMBER.fullmatch(plain_text(text).lower()))
+    return len(text) <= MAX_LENGTH and bool(_parts(plain_text(text).lower()))
+
+
+def as_number(name: str) -> float | None:
+    """The one finite number that a name spells, if it does."""
+    if not re.match(r"[-+−.,]*\d", name):  # most names, quickly
+        return None
+    try:
+        return parse_number(name, "name")
+    except InputError:
+        return None

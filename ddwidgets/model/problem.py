@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -57,7 +57,6 @@ class Problem:
     hypotheses: tuple[str, ...]
     channel_names: tuple[str, ...]
     output_names: tuple[tuple[str, ...], ...]
-    origin: ClassVar[Any] = None  # the rows behind the distributions, if `from_readings` made them; it is not saved
 
     def __init__(
         self,
@@ -108,15 +107,7 @@ class Problem:
         Uniform shares follow a change of size, and names stay wherever they still fit. New names for things
         that are not themselves replaced rename them, in order.
         """
-        changed = Problem(**self.arguments(changes))
-        is_same_source = self.origin is not None and np.array_equal(changed.distributions, self.distributions)
-        return changed.with_origin(self.origin) if is_same_source else changed
-
-    def with_origin(self, origin: Any) -> "Problem":
-        """An equal problem, which remembers the rows that its distributions came from."""
-        copy = self.without()
-        vars(copy)["origin"] = origin
-        return copy
+        return Problem(**self.arguments(changes))
 
     def arguments(self, changes: dict[str, Any]) -> dict[str, Any]:
         """The arguments that would build this problem with some changes, not yet checked."""
@@ -207,7 +198,7 @@ class Problem:
         return hash(self._key)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, tuple(getattr(self, name) for name in FIELDS), {"origin": self.origin}
+        return Problem, tuple(getattr(self, name) for name in FIELDS)
 
     def __repr__(self) -> str:
         m, size = self.distributions.shape

@@ -1,1 +1,1 @@
-"""Planning for a finite n: errors in closed form, sample sizes, and designs. Everything here is approximate."""
+"""Sample sizes and designs for a problem, at a finite n."""

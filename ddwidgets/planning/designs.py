@@ -7,20 +7,21 @@ from itertools import permutations
 import numpy as np
 
 from ..design.proportions import best_proportions
-from ..design.quantizers import best_quantizer
-from ..detection import rules
-from ..detection.conditions import Conditions
-from ..detection.errors import Errors
-from ..detection.experiment import apportion
+from ..design.quantizers import design_quantizer
+from ..detection.rules import Event
+from ..detection.settings import checked_levels
+from ..errors import outcomes
+from ..errors.approximate import LOW_THRESHOLD, approximate_errors, rests_on_proof
+from ..errors.expansion import Plan
+from ..errors.experiment import Conditions, apportion
+from ..errors.results import Errors
 from ..exponents.sweep import binary_batch
 from ..model import limits
 from ..model import validation as check
 from ..model.problem import Problem
+from ..model.progress import task, tracked
 from ..model.results import Numeric
 from ..model.validation import Array
-from . import outcomes
-from .approximate import LOW_THRESHOLD, approximate_errors
-from .plan import Plan
 
 STEPS = (0.5, 0.25, 0.1, 0.04)  # the shares that the search moves from one channel to another, in turn
 FEWEST = 5  # samples on a channel that is used; with fewer the search would follow the formula's own errors
@@ -64,6 +65,7 @@ class FiniteDesign(Numeric):
         return f"<FiniteDesign at n={self.errors.n}, approximate: {ours}; the asymptotic {theirs}>"
 
 
+@task("Designing")
 def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> FiniteDesign:
     """The a and b with which `Detector(level=level)` misses least at n test samples, by a local search.
 
@@ -76,7 +78,8 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
     problem, n = _at_level("best_proportions_at", problem, n, level)
     count = len(problem.a)
     check.at_most(count, limits.FINITE_DESIGN_CHANNELS, "The problem", "channels")
-    best, conditions, corners = best_proportions(problem), Conditions.of(problem, level=level), np.eye(count)
+    best, conditions, corners = best_proportions(problem), Conditions.of(problem, {"level": level}), np.eye(count)
+    conditions = conditions.with_settings(guarantee=rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
     trained = n if conditions.is_unlimited else int(conditions.training_sizes(n)[0])
 
     def least_of(designs: Array) -> tuple[Array, float]:
@@ -84,16 +87,16 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
         rounded = np.stack([_whole(designs[:, 0], n), _whole(designs[:, 1], max(1, trained))], 1)
         rounded = np.unique(rounded, axis=0)
         plan = Plan.of(conditions, np.full(len(rounded), n), a=rounded[:, 0], b=rounded[:, 1])
-        thresholds = outcomes.level_thresholds(plan, np.full(len(rounded), math.log(level)), 0)
-        logs = outcomes.wrong_answer(plan, thresholds[:, None], 1).log
-        logs = np.where(thresholds < LOW_THRESHOLD, 0, logs)  # training hides what is tested, and the formula fails
+        thresholds = outcomes.thresholds(plan, np.full(len(rounded), level))
+        logs = outcomes.any_of(plan, thresholds, 1, [Event(fitting=(0,))]).log
+        logs[thresholds[:, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
         return rounded[logs.argmin()], logs.min()
 
     starts = [[best.a, best.b], [problem.a, problem.b], *([a, b] for a in corners for b in corners)]
     design, log_miss = least_of(np.array(starts))
     transfers = np.array([corners[to] - corners[away] for to, away in permutations(range(count), 2)]).reshape(-1, count)
     moves = np.concatenate([transfers[:, None] * sides for sides in np.array([[1, 0], [0, 1], [1, 1]])[..., None]])
-    for step in STEPS if count > 1 else ():
+    for step in tracked(STEPS if count > 1 else (), "Steps"):
         for _ in range(MOST_MOVES):
             better, log_better = least_of((design + step * moves).clip(min=0))
             if not log_better < log_miss - LEAST_GAIN:
@@ -102,6 +105,7 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
     return _compared([problem.replace(a=design[0], b=design[1]), problem.replace(a=best.a, b=best.b)], n, level)
 
 
+@task("Designing")
 def best_levels_at(problem: Problem, n: int, level: float = 0.05, most: int = 12) -> FiniteDesign:
     """The quantizer, with up to `most` outputs, with which `Detector(level=level)` misses least at n test samples.
 
@@ -113,13 +117,14 @@ def best_levels_at(problem: Problem, n: int, level: float = 0.05, most: int = 12
     """
     problem, n = _at_level("best_levels_at", problem, n, level)
     most = min(check.whole_number(most, "most", 2, limits.LEVELS), max(2, len(problem.symbols)))
-    return _compared([best_quantizer(problem, levels).problem for levels in range(2, most + 1)], n, level)
+    designs = [design_quantizer(problem, levels).problem for levels in tracked(range(2, most + 1), "Quantizers")]
+    return _compared(designs, n, level)
 
 
 def _at_level(name: str, problem: Problem, n: int, level: float) -> tuple[Problem, int]:
     """The problem at the λ for which e^(−nλ) is the level."""
     binary_batch(name, problem, {})
-    n, level = check.whole_number(n, "n", 1, limits.TEST_SIZE), check.scalar(rules.checked_levels(level), "level")
+    n, level = check.whole_number(n, "n", 1, limits.TEST_SIZE), check.scalar(checked_levels(level), "level")
     return problem.replace(lam=-math.log(level) / n), n
 
 

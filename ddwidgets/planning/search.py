@@ -1,20 +1,57 @@
-"""The least n that meets two targets, by the formula alone."""
+"""The least n at which a test meets two targets: by the formula, and then confirmed by exact or sampled errors."""
 
+import math
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..detection import rules
-from ..detection.conditions import Conditions
+from ..errors import outcomes
+from ..errors.approximate import approximated
+from ..errors.exact import effort, enumerated
+from ..errors.expansion import Plan
+from ..errors.experiment import Conditions, Experiment
+from ..errors.results import Errors
+from ..errors.sampled import sampled
 from ..model import limits
-from ..model.validation import Array
-from . import outcomes
-from .plan import Plan
+from ..model.progress import task
+from ..model.validation import ARITHMETIC_ERROR, Array
+from ..solver.program import Indices, Mask
 
 GRID = 12  # sizes tried together; the first round spans seven decades
-CLOSE = 0.01  # as a share of n; the formula is no more accurate
+CLOSE = 0.01  # as a share of n; neither the formula nor a sample is more accurate
+FIRST_STEP = 0.04  # from a guess, as a share of it; the formula is seldom further off, and each step doubles
 BISECTIONS = 6  # of a threshold between the targets
+CHEAP = 0.02  # of the limit on enumeration: up to here, exact errors cost less than sampled ones
+SAMPLES, PRECISION = 40_000, 0.1  # for each error at each n; that many usually reach that precision
+MARGIN = 0.1  # nats below a target at which to aim, so that the upper end of a sampled interval passes
+TRIES = 6  # thresholds at one n
+
+
+def least_n(is_enough: Callable[[Indices], Mask], guess: int | None = None) -> int | None:
+    """An n that is enough while the next below, or one that is 1% less, is not. None if none up to the limit is.
+
+    With no guess it tries a grid of sizes at once, and keeps the start of the last run that is enough, since errors
+    do not fall smoothly at small n. From a guess it steps outwards, one size at a time, and then bisects.
+    """
+    beyond = limits.TEST_SIZE + 1
+    low, high, step = 0, beyond, FIRST_STEP
+    while high - low > max(1, CLOSE * high) or (high == beyond and low < limits.TEST_SIZE):
+        if guess is None:
+            wanted = np.geomspace(low + 1, high - 1, GRID)
+        elif low == 0 and high == beyond:
+            wanted = np.array([guess])
+        elif low == 0 or high == beyond:
+            wanted, step = np.array([low * (1 + step) if low else high / (1 + step)]), 2 * step
+        else:
+            wanted = np.array([(low + high) / 2])
+        sizes = np.unique(wanted.round().clip(low + 1, high - 1)).astype(int)
+        passing = is_enough(sizes)
+        last = sizes[passing].max() if passing.any() and (high == beyond or passing[-1]) else high
+        low = sizes[~passing & (sizes < last)].max(initial=low)
+        high = sizes[passing & (sizes > low)].min(initial=high)
+    return None if high == beyond else int(high)
 
 
 class Targets(NamedTuple):
@@ -24,43 +61,116 @@ class Targets(NamedTuple):
     second: float
 
 
-def least_n(shortfall: Callable[[np.ndarray], Array]) -> int | None:
-    """The n from which on a function of sizes is at most 0; None if there is none up to the limit."""
-    low, high = 0, limits.TEST_SIZE
-    while high - low > max(1, CLOSE * high):
-        sizes = np.unique(np.geomspace(low + 1, high, GRID).round()).astype(int)
-        failing = np.flatnonzero(shortfall(sizes) > 0)
-        if len(failing) and failing[-1] == len(sizes) - 1:
-            return None if high == limits.TEST_SIZE else high
-        low, high = (sizes[failing[-1]], sizes[failing[-1] + 1]) if len(failing) else (low, low + 1)
-    return int(high)
+class Goal(NamedTuple):
+    """Targets for a test. If `is_tuned`, its λ is free, and is chosen for each n."""
+
+    conditions: Conditions
+    targets: Targets
+    is_tuned: bool = True
+
+    @property
+    def is_about_two_errors(self) -> bool:
+        """Whether the targets are for false alarms and misses."""
+        rule, m = self.conditions.settings.rule, len(self.conditions.alpha)
+        return m == 2 and not any(own.rejection for own in rule.events(m, "sensors_needed"))
+
+    @property
+    def which(self) -> Indices:
+        """(m, 2): the target, 0 or 1, of a wrong answer and of a rejection under each class."""
+        return np.array([[0, 0], [1, 1]] if self.is_about_two_errors else [[0, 1]] * len(self.conditions.alpha))
+
+    def shortfalls(self, wrong: Array, rejected: Array) -> tuple[Array, Array]:
+        """By how many nats (..., m) log-probabilities miss the first target, and the second."""
+        logs = np.stack([wrong, rejected], -1)
+        first, second = (logs[..., self.which == i].max(-1) - target for i, target in enumerate(self.targets))
+        return np.minimum(first, 0) if self._level_meets_first else first, second
+
+    @property
+    def _level_meets_first(self) -> bool:
+        """Whether the level does so by construction, since those errors all need the true class not to fit."""
+        settings, m = self.conditions.settings, len(self.conditions.alpha)
+        if not settings.is_calibrated or self.conditions.has_drifted:
+            return False
+        each = settings.rule.events(m, "sensors_needed")[: 1 if self.is_about_two_errors else m]
+        is_implied = all(j in event.unfitting for j, own in enumerate(each) for event in own.wrong_answer)
+        return is_implied and math.log(settings.one_threshold) <= self.targets.first + ARITHMETIC_ERROR
 
 
-def tuned(conditions: Conditions, sizes: np.ndarray, targets: Targets) -> tuple[Array, Array]:
+def tuned(goal: Goal, sizes: Indices) -> tuple[Array, Array]:
     """For each n, a whole-sample threshold that meets one target, and by how many nats the other is then missed."""
-    plan, m = Plan.of(conditions, sizes), len(conditions.alpha)
-    level = np.full(len(sizes), targets.first)
-    if conditions.rule in rules.BINARY:
-        threshold = outcomes.level_thresholds(plan, level, 0)
-        return threshold, outcomes.wrong_answer(plan, threshold[:, None], 1).log - targets.second
+    plan, settings = Plan.of(goal.conditions, sizes), goal.conditions.settings
+    each, level = (
+        settings.rule.events(len(goal.conditions.alpha), "the formula"),
+        np.full(len(sizes), goal.targets.first),
+    )
+    high = np.max([outcomes.quantiles(plan, level, j) for j in range(settings.classes_read)], 0)
+    if settings.rule.is_binary:
+        return high, outcomes.any_of(plan, high[:, None], 1, each[1].wrong_answer).log - goal.targets.second
 
-    def worst(outcome: Callable, threshold: Array) -> Array:
-        return np.max([outcome(plan, np.tile(threshold[:, None], m), j).log for j in range(m)], 0)
+    def worst(kind: str, threshold: Array) -> Array:
+        bounds = np.tile(threshold[:, None], len(each))
+        return np.max([outcomes.any_of(plan, bounds, j, getattr(own, kind)).log for j, own in enumerate(each)], 0)
 
     # A wrong answer needs the true class not to fit, so a higher threshold than this is never needed.
-    low, high = np.zeros(len(sizes)), np.max([outcomes.level_thresholds(plan, level, j) for j in range(m)], 0)
+    low = np.zeros(len(sizes))
     for _ in range(BISECTIONS):
         middle = (low + high) / 2
-        rejects_too_often = worst(outcomes.rejection, middle) > targets.second
+        rejects_too_often = worst("rejection", middle) > goal.targets.second
         low, high = np.where(rejects_too_often, low, middle), np.where(rejects_too_often, middle, high)
-    return low, worst(outcomes.wrong_answer, low) - targets.first
+    return low, worst("wrong_answer", low) - goal.targets.first
 
 
-def approximate_n(conditions: Conditions, targets: Targets) -> int | None:
+@task("Searching by the formula")
+def approximate_n(goal: Goal) -> int | None:
     """The least n at which the formula meets both."""
-    most = (
-        limits.TEST_SIZE
-        if conditions.training_size is not None or conditions.is_unlimited
-        else limits.TRAINING_SIZE / max(conditions.alpha.max(), 1)
-    )
-    return least_n(lambda sizes: tuned(conditions, np.minimum(sizes, max(1, int(most))), targets)[1])
+    conditions = goal.conditions
+    is_free = conditions.training_size is not None or conditions.is_unlimited
+    most = limits.TEST_SIZE if is_free else max(1, int(limits.TRAINING_SIZE / max(conditions.alpha.max(), 1)))
+
+    def is_enough(sizes: Indices) -> Mask:
+        if goal.is_tuned:
+            return tuned(goal, np.minimum(sizes, most))[1] <= 0
+        errors = approximated(conditions, np.minimum(sizes, most))
+        return np.maximum(*goal.shortfalls(errors.error.log, errors.rejection.log)) <= 0
+
+    return least_n(is_enough)
+
+
+def confirmed(goal: Goal, guess: int, seed: int) -> Errors | None:
+    """The errors at the least n near a guess that meets both targets; None if there is none."""
+
+    @cache
+    def attempt(n: int) -> Errors | None:
+        with task(f"Confirming n = {n:,}"):
+            return _meeting(goal, n, np.random.default_rng([seed, n]))
+
+    n = least_n(lambda sizes: np.array([attempt(size) is not None for size in sizes.tolist()]), guess)
+    return None if n is None else attempt(n)
+
+
+def _meeting(goal: Goal, n: int, rng: np.random.Generator) -> Errors | None:
+    """The errors at n if they meet both targets. A free threshold moves until they do, or until both are missed."""
+    is_exact = effort(Experiment.of(goal.conditions, n)) < CHEAP
+
+    def measure(conditions: Conditions) -> tuple[Errors, float, float]:
+        trial, targets = Experiment.of(conditions, n), np.take(goal.targets, goal.which).ravel().tolist()
+        errors = enumerated(trial) if is_exact else sampled(trial, rng, PRECISION, SAMPLES, targets=targets)
+        first, second = goal.shortfalls(errors.error.log_upper, errors.rejection.log_upper)
+        return errors, float(first), float(second)
+
+    if not goal.is_tuned:
+        errors, first, second = measure(goal.conditions)
+        return errors if max(first, second) <= 0 else None
+    aim = goal if is_exact else goal._replace(targets=Targets(*np.subtract(goal.targets, MARGIN)))
+    low, threshold, high = 0.0, float(tuned(aim, np.array([n]))[0][0]), math.inf
+    for attempt in range(TRIES):
+        errors, first, second = measure(goal.conditions.with_settings(threshold=np.array(threshold / n)))
+        if max(first, second) <= 0:
+            return errors
+        if min(first, second) > 0 or (not is_exact and -2 * MARGIN < first <= 0):
+            return None
+        low, high = (threshold, high) if first > 0 else (low, threshold)
+        # The first error falls by about a nat for each nat of the threshold, or less, so steps grow until they bracket.
+        threshold += (first + math.copysign(MARGIN, first)) * 2**attempt
+        threshold = threshold if low < threshold < high else (low + high) / 2
+    return None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..model.progress import pulse
 from ..model.validation import Array
 from .lagrangian import Bounds, Evaluation, Iterate, bounds, evaluate
 from .program import ACCURACY, Indices, Mask, Program, Solution, is_within, take
@@ -75,6 +76,7 @@ class Run:
         lower, upper = self.solution.lower[index], self.solution.upper[index]
 
         for age in range(schedule.steps):
+            pulse()
             state = evaluate(program, point)
             found = bounds(program, point, state)
             lower = np.fmax(lower, found.lower)

@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as w
 from IPython.display import display
 
+from ..model.progress import shown_by
 from ..model.validation import InputError
 from ..panels.plot import Plot
 from .theme import asleep
@@ -98,28 +99,36 @@ class Message(w.HTML):
 
     def __init__(self) -> None:
         super().__init__(_dom_classes=["dd-gone"])
-        self.text = ""
+        self.text = self._kind = ""
 
     def say(self, text: str = "", kind: str = "error") -> None:
         """Show plain text, or nothing."""
         if not text and not self.text:
             return
-        self.text = text
+        self.text, self._kind = text, kind
         role = "alert" if kind == "error" else "status"
         self.value = f'<div class="dd-{kind}" role="{role}">{escape(text)}</div>' if text else ""
         reveal(self, text)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
-        """Run a user's action. Refused input is shown here; anything else is shown and raised."""
+        """Run a user's action. Its progress and refused input are shown here; any other error is shown and raised."""
         self.say()
         try:
-            yield
+            with shown_by(lambda text: self.say(text, "progress")):
+                yield
         except InputError as error:
             self.say(str(error))
         except Exception as error:
             self.say(f"{type(error).__name__}: {error}")
             raise
+        except KeyboardInterrupt:
+            if self._kind == "progress":
+                self.say("Interrupted, so nothing has changed.", "note")
+            raise
+        finally:
+            if self._kind == "progress":
+                self.say()
 
     def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
         """An action that runs under `reporting`."""

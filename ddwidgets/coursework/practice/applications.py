@@ -11,7 +11,7 @@ from ...model.channels import quantizer, symmetric_channel
 from ...model.divergences import gjs, kl
 from ...model.problem import Problem
 from ...model.validation import Array
-from ...planning.sample_size import sensors_needed
+from ...readings.advice import sensors_needed
 from ..parts import Function, Number
 from .pumps import CALM, HEALTHY, KEEN, LOOSE, WORN, bit_divergence
 from .theory import Three

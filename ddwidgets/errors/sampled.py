@@ -1,0 +1,270 @@
+"""Error probabilities by importance sampling from the types that make errors likeliest."""
+
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import zip_longest
+from typing import NamedTuple, Unpack
+
+import numpy as np
+
+from ..detection.rules import REJECT, Event
+from ..detection.settings import correction
+from ..exponents import programs
+from ..exponents.binary import bayes_exponent, f_alpha
+from ..model import limits
+from ..model import validation as check
+from ..model.batch import Batch
+from ..model.problem import Problem
+from ..model.progress import pulse, shown_by, task
+from ..model.training import OwnTraining
+from ..model.validation import Array, InputError
+from ..solver import newton
+from ..solver.program import Indices, Mask, Solution
+from .experiment import Conditions, Experiment, Given
+from .proposals import LOG_ZERO, Proposal, Tilted, learned, log_sum, unfit
+from .results import Errors, Probability
+
+BATCH = 5000  # draws at a time: enough to hide the overhead of a fit, and few enough to stop soon
+PILOTS = 10  # rounds that tune the proposals, and that the estimate does not use
+MOST_RAYS = 800
+NEGLIGIBLE = 20  # nats; a pair that is less likely by this much adds under a billionth
+
+FEW = 15  # with fewer effective hits than this, the sample says nothing reliable about its own spread
+TRUTH_SHARE, GIVEN_SHARE, LEARNED_SHARE = 0.1, 0.3, 0.6  # of the draws; the first bounds every weight by its inverse
+WELL_TUNED = 1 / 20  # the share of the draws that must count, for tuning to stop
+CLEAR = 0.5  # nats between an interval and a target, which more draws would not bridge
+HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
+NORMAL_QUANTILE, HEAVY_QUANTILE = 1.96, 2.7  # for 95%; the second allows for that low variance
+
+# At a level, every draw has a threshold of its own, which is dear. So only some draws are decided, and they weigh more.
+DOUBT = (0.85, 1.15)  # times the typical threshold: the range in which a draw's own nearly always lies
+DECIDED = 300  # draws in a batch, among those that hit at some threshold in that range
+LEAST_DECIDED = 0.01  # the chance for any draw at all, which keeps the estimate unbiased whatever the range misses
+
+
+def sampled_errors(
+    problem: Problem,
+    n: int,
+    *,
+    precision: float = 0.1,
+    samples: int = 500_000,
+    seed: int = 0,
+    progress: bool = True,
+    **conditions: Unpack[Given],
+) -> Errors:
+    """The probabilities of `exact_errors` at any n, under the same `conditions`, with 95% confidence intervals.
+
+    Each is sampled until its interval is within a share `precision` of it, or for at most `samples` draws.
+    If too few draws hit the event, the interval runs from 0 to a bound that holds regardless. A long run shows
+    its progress, and an interrupt returns the estimates so far.
+
+    >>> errors = sampled_errors(Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05), 1400)
+    >>> print(f"{errors.type_one.value:.0e}")
+    3e-32
+    """
+    experiment = Experiment.of(Conditions.of(problem, conditions), n)
+    check.at_most(experiment.truth(0).size, limits.SAMPLED_CELLS, "An experiment to sample", "counts ((m + 1) × K × L)")
+    samples = check.whole_number(samples, "samples", 100, 10**10)
+    if not 0 <= check.scalar(check.numbers(precision, "precision"), "precision") < 1:
+        raise InputError(f"precision is {precision}. Use a share below 1, such as 0.1.")
+    rng = np.random.default_rng(check.whole_number(seed, "seed", 0, 2**63))
+    with nullcontext() if progress else shown_by(lambda text: None):
+        return sampled(experiment, rng, precision, samples, is_stoppable=True)
+
+
+def sampled(
+    experiment: Experiment,
+    rng: np.random.Generator,
+    precision: float,
+    samples: int,
+    *,
+    targets: Sequence[float] = (),
+    is_stoppable: bool = False,
+) -> Errors:
+    """The errors of an experiment.
+
+    `targets` has logarithms for the wrong answer and the rejection of each class in turn. A probability that is
+    clearly on one side of its own stops early.
+    """
+    # A small budget, as in an explorer, buys fewer rays and pilots, and is spent in three batches or in one.
+    size = min(BATCH, math.ceil(samples / 3) if samples > 2000 else samples)
+    with task("Sampling") as progress:
+        wanted = _Aims(experiment, rng, rays=min(MOST_RAYS, samples // 50)).estimators()
+        try:
+            for own, target in zip_longest(wanted, targets):
+                own.tune(rng, size, min(PILOTS, samples // 3000))
+                own.target = target
+            while going := [own for own in wanted if own.is_open(precision) and own.draws < samples]:
+                for own in going:
+                    own.extend(rng, size)
+                progress.name = f"Sampling, to ±{min(1, max(own.spread() for own in wanted)):.0%} so far"
+        except KeyboardInterrupt:
+            if not is_stoppable or not all(own.draws or own.ceiling == -np.inf for own in wanted):
+                raise
+    error, rejection = (Probability(*np.array([own.estimate() for own in wanted[i::2]]).T) for i in (0, 1))
+    return experiment.errors(error, rejection, sum(own.draws for own in wanted))
+
+
+class _Aim(NamedTuple):
+    """Proposals under which an event is common, and n times a proved lower bound on its exponent."""
+
+    proposals: list[Proposal]
+    exponent: float
+
+
+@dataclass
+class _Aims:
+    """Finds the likeliest types of each event that a rule lists."""
+
+    experiment: Experiment
+    rng: np.random.Generator
+    rays: int
+
+    def estimators(self) -> list["Estimator"]:
+        """For each hypothesis, that of a wrong answer and then that of a rejection."""
+        experiment, found = self.experiment, []
+        log_types = float(correction(experiment.channels.any(1).sum(1), experiment.sizes[0], experiment.sizes[1:]))
+        for j, failures in enumerate(experiment.settings.rule.events(experiment.classes, "sampled_errors")):
+            for is_rejection, events in enumerate(failures):
+                aims = [self._aim(j, event) for event in events]
+                least = min((aim.exponent for aim in aims), default=np.inf)
+                proposals = [own for aim in aims if aim.exponent < least + NEGLIGIBLE for own in aim.proposals]
+                if any(j in event.unfitting for event in events):
+                    proposals = [*unfit(experiment, j, experiment.thresholds[j], self.rng, self.rays), *proposals]
+                is_bounded = not (experiment.settings.is_calibrated and events)  # an exponent is that of a fixed λ
+                ceiling = min(0, log_types - least) if is_bounded else 0  # by the method of types
+                found.append(Estimator(experiment, j, bool(is_rejection), proposals, ceiling))
+        return found
+
+    def _aim(self, j: int, event: Event) -> _Aim:
+        experiment, proposals, exponents = self.experiment, [], [0.0]
+        pulse()
+        if j in event.unfitting and not experiment.conditions.has_drifted:
+            exponents.append(experiment.thresholds[j])
+        if len(event.fitting) == 1:
+            (i,) = event.fitting
+            found = f_alpha(experiment.pair(i, j))
+            proposals.append(self._tilted(j, {0: found.test_types, 1 + i: found.training_types}))
+            exponents.append(experiment.n * found.lower)
+        elif event.fitting:
+            pairs, (one, other) = programs.pairs(experiment.classes).tolist(), sorted(event.fitting)[:2]
+            place = j * len(pairs) + pairs.index([one, other])
+            types = dict(zip((0, 1 + one, 1 + other), self._confusions.types[..., place], strict=True))
+            proposals.append(self._tilted(j, types))
+            exponents.append(experiment.n * self._confusions.lower[place])
+        rivals = event.fitting if j in event.unfitting else ()
+        for i in rivals if event.nearer is None else [event.nearer]:
+            tie = bayes_exponent(experiment.pair(i, j))
+            proposals.append(self._tilted(j, {0: tie.test_types, 1 + i: tie.training_types}))
+        return _Aim(proposals, max(exponents))
+
+    def _tilted(self, j: int, changes: dict[int, Array]) -> Proposal:
+        """Hypothesis j, with the types of some sequences changed."""
+        types = [changes.get(s, row) for s, row in enumerate(self.experiment.truth(j))]
+        return Tilted(self.experiment.sizes, np.array(types))
+
+    @cached_property
+    def _confusions(self) -> Solution:
+        """The rejection program of each true class and each pair."""
+        experiment, conditions = self.experiment, self.experiment.conditions
+        changes = {"a": experiment.sizes[0] / experiment.n, "lam": max(0, experiment.thresholds.max()) / experiment.n}
+        chunk = Batch.of(conditions.problem, changes).chunk(0, 1)
+        program = programs.rejection(chunk, OwnTraining(*experiment.training))
+        tested = conditions.truth.T.repeat(len(programs.pairs(experiment.classes)), 1)
+        return newton.solve(replace(program, sources=np.concatenate([tested[None], program.sources[1:]]), rivals=1))
+
+
+@dataclass
+class Estimator:
+    """One probability to estimate: that of a rejection, or of a wrong answer, when hypothesis j is true."""
+
+    experiment: Experiment
+    j: int
+    is_rejection: bool
+    proposals: list[Proposal]
+    ceiling: float  # the log of a proved upper bound
+    learned: list[Proposal] = field(default_factory=list)
+    target: float | None = None  # a logarithm, if all that matters is which side of it the probability lies on
+    draws: int = 0
+    sums: Array = field(default_factory=lambda: np.full(2, -np.inf))  # the logs of Σ weight and Σ weight²
+
+    def _is_hit(self, chosen: Indices) -> Mask:
+        return chosen == REJECT if self.is_rejection else (chosen != self.j) & (chosen != REJECT)
+
+    def _hits(self, rng: np.random.Generator, size: int, is_pilot: bool) -> tuple[Array, Indices, Array, int]:
+        """The counts, decisions and log-weights of the draws that hit the event, and the number of draws.
+
+        At least one draw in ten is from the truth, which keeps every weight below ten.
+        """
+        experiment, truth = self.experiment, Tilted(self.experiment.sizes, self.experiment.truth(self.j))
+        laws = [truth, *self.proposals, *self.learned]
+        groups = ((TRUTH_SHARE, [truth]), (GIVEN_SHARE, self.proposals), (LEARNED_SHARE, self.learned))
+        parts = np.array([share / len(group) for share, group in groups for _ in group])
+        numbers = np.ceil(size * parts / parts.sum())
+        counts = np.concatenate([law.draw(rng, int(number)) for law, number in zip(laws, numbers, strict=True)])
+        counts = counts[(counts >= 0).all((1, 2, 3)) & (truth.log_mass(counts) > LOG_ZERO / 2)]
+        pulse()
+
+        def weigh(which: Mask) -> Array:
+            masses = np.array([law.log_mass(counts[which]) for law in laws]) if which.any() else np.empty((1, 0))
+            return masses[0] - log_sum(masses + np.log(numbers / numbers.sum())[:, None])
+
+        scores, chances = np.array(experiment.scores(counts)), np.ones(len(counts))
+        thresholds = np.tile(experiment.thresholds, (len(counts), 1))
+        is_decided = np.ones(len(counts), bool)
+        if experiment.settings.is_calibrated and not is_pilot:
+            may_hit = np.any([self._is_hit(experiment.choose(*scores, share * thresholds)) for share in DOUBT], 0)
+            weights = weigh(may_hit)
+            chances[~may_hit], chances[may_hit] = 0, DECIDED * np.exp(weights - log_sum(weights))
+            chances = chances.clip(LEAST_DECIDED, 1)
+            is_decided = rng.random(len(counts)) < chances
+            thresholds[is_decided] = experiment.critical_values(counts[is_decided])
+        chosen = experiment.choose(*scores, thresholds)
+        is_hit = self._is_hit(chosen) & is_decided
+        return counts[is_hit], chosen[is_hit], weigh(is_hit) - np.log(chances[is_hit]), int(numbers.sum())
+
+    def extend(self, rng: np.random.Generator, size: int) -> None:
+        """Add draws to the estimate."""
+        _, _, weights, draws = self._hits(rng, size, is_pilot=False)
+        self.sums = np.logaddexp(self.sums, log_sum(np.outer(weights, [1, 2])))
+        self.draws += draws
+
+    def tune(self, rng: np.random.Generator, size: int, rounds: int) -> None:
+        """Fit proposals to the hits of pilot runs, until enough of the draws count."""
+        for _ in range(rounds if self.ceiling > -np.inf else 0):
+            counts, chosen, weights, draws = self._hits(rng, size, is_pilot=True)
+            if len(weights) and 2 * log_sum(weights) - log_sum(2 * weights) > math.log(WELL_TUNED * draws):
+                return
+            kinds = (chosen == decision for decision in np.unique(chosen))
+            fitted = (learned(self.experiment, self.j, counts[kind], weights[kind], rng) for kind in kinds)
+            fresh = [proposal for proposals in fitted for proposal in proposals]
+            self.learned = fresh + self.learned[: len(fresh) or None]  # the last round's too, for variety
+
+    def spread(self) -> float:
+        """The relative half-width of the 95% interval."""
+        if self.ceiling == -np.inf:
+            return 0
+        effective = math.exp(2 * self.sums[0] - self.sums[1]) if self.sums[0] > -np.inf else 0
+        if effective < FEW:
+            return np.inf
+        quantile = NORMAL_QUANTILE if effective > HEAVY_TAILED * self.draws else HEAVY_QUANTILE
+        return quantile * math.sqrt(max(0, 1 / effective - 1 / self.draws)) + 2 / effective
+
+    def is_open(self, precision: float) -> bool:
+        """Whether more draws are needed."""
+        _, lower, upper = self.estimate()
+        is_clear = self.target is not None and self.draws and not lower - CLEAR < self.target < upper + CLEAR
+        return self.spread() > precision and not is_clear
+
+    def estimate(self) -> tuple[float, float, float]:
+        """The logs of the estimate and of its interval."""
+        log, spread = min(self.sums[0] - math.log(max(1, self.draws)), self.ceiling), self.spread()
+        if spread == np.inf:
+            heaviest = 1 / TRUTH_SHARE / (LEAST_DECIDED if self.experiment.settings.is_calibrated else 1)
+            total = math.exp(self.sums[0])  # the weights are bounded, so Bernstein's inequality still applies
+            bound = (total + math.sqrt(8 * heaviest * total) + 4 * heaviest) / max(1, self.draws)
+            return log, -np.inf, min(self.ceiling, math.log(bound))
+        return log, log + math.log1p(-spread), min(log + math.log1p(spread), self.ceiling)

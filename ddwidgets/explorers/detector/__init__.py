@@ -1,0 +1,1 @@
+"""DetectorExplorer, with all that only it uses."""

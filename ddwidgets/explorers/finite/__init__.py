@@ -1,0 +1,1 @@
+"""FiniteSampleExplorer, with all that only it uses."""
