@@ -138,6 +138,8 @@ def test_counts_sequences_and_tables_agree(tmp_path):
         TABLE.replace(",", "\t").replace("1200", "1 200"),
         TABLE.replace(",", ", ").replace("label", " Label ").replace("1200", "1200.0"),
         'My "sensors, 2027\n\n' + TABLE.replace("worn,0", "\n,,,\nworn,0").replace("1200", '"1,200"') + "\n\n",
+        TABLE.replace("count", "freq").replace("symbol", "value"),
+        TABLE.replace("count\n", "count\n-,-,-,-\n"),
         TABLE.replace("\n", ",\n").replace(",0,0,", ",W1,z1,"),
     ],
 )
@@ -148,16 +150,15 @@ def test_tables_as_people_save_them(text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("ok,1,1", "ok,1,2", "line 4 of the table, symbol is '2', which W2 cannot emit"),
-        ("ok,1,1", "ok,2,1", "line 4 of the table, channel is '2'"),
-        ("worn,0", ",0", "line 5 of the table, label is empty"),
-        (",3\n", ",0.5\n", "line 3 of the table, count is '0.5'"),
+        ("ok,1,1", "ok,1,2", "line 4, symbol is 2, which W2 cannot emit"),
+        ("ok,1,1", "ok,2,1", "line 4, channel is 2. That is not a channel"),
+        ("worn,0", ",0", "line 5, label is empty"),
+        (",3\n", ",0.5\n", "line 3, count is 0.5"),
         ("1200", "1.000", "decimals or thousands"),
-        ("count", "freq", "Rename it count"),
-        ("symbol", "value", "no column named symbol"),
+        ("count", "total", "Rename it count"),
+        ("symbol,count", "value,total", "no column named symbol"),
         ("worn,1", "Worn,1", "differ only in case"),
         (",5\n", ",5,5\n", "line 4"),
-        ("worn", "wörn", "UTF-8"),
     ],
 )
 def test_bad_tables_name_the_line_and_keep_the_last_fit(old, new, message):

@@ -127,7 +127,7 @@ def test_a_bad_file_changes_nothing():
         ("training", b"", "empty"),
         ("training", b"state,x\n", "at least one row"),
         ("training", b"state,x\na,1\nb,1\n", "no column of readings"),
-        ("training", b"\x89PNG\xff", "UTF-8"),
+        ("training", b"\x89PNG\r\n\x1a\n\0\0", "neither text"),
         ("test", b"speed\n1\n2\n", "no column"),
     ):
         upload(data.uploads[name], content)

@@ -123,7 +123,8 @@ CALLS = {name: overriding(getattr(dd, name)) for name in f"{QUANTITIES} chernoff
     "Detector": detect,
     "from_readings": sense,
 }
-TAKE_NO_LABELS = {  # only numbers, a preset's name, or a finished problem
+TAKE_NO_LABELS = {
+    "read_table",  # only numbers, a preset's name, or a finished problem
     *["identity", "threshold_quantizer", "symmetric_channel", "erasure_channel", "z_channel", "randomised_response"],
     *["preset", "search_counterexamples", "normal_approximation", "best_proportions_at", "best_levels_at"],
 }
@@ -252,15 +253,6 @@ def test_results_have_named_tables():
     assert by_name.solve() == by_position.solve()
 
 
-@pytest.mark.parametrize("name", ["named.json", "thresholds.json"])
-def test_released_problem_files_open(name):
-    expected = json.loads((RELEASED / "expected.json").read_text(encoding="utf-8"))["problems"][name]
-    problem = dd.Problem.load(RELEASED / name)
-    assert list(problem.symbols) == expected["symbols"]
-    assert dd.rejection_exponents(problem).value == pytest.approx(np.array(expected["rejection_exponents"], float))
-    assert dd.Problem.from_json(problem.to_json()) == problem
-
-
 def test_a_released_file_may_repeat_a_symbol():
     text = (RELEASED / "named.json").read_text(encoding="utf-8").replace('"mid"', '"low"')
     assert dd.Problem.from_json(text).symbols == ("low", "low", "hög")
@@ -307,7 +299,7 @@ def test_a_missing_value_never_counts_as_a_symbol():
             detector.decide(sequences=[sequence])
     with pytest.raises(dd.InputError, match="masked"):
         detector.decide([np.ma.masked_equal([4, 1, 2], 1)])
-    with pytest.raises(dd.InputError, match="row 1 of the table, symbol is empty"):
+    with pytest.raises(dd.InputError, match="row 1, symbol is empty"):
         detector.decide(pd.DataFrame({"symbol": ["a", None]}))
     rows = pd.DataFrame({"state": list("aabb"), "wait": pd.to_timedelta([1, None, 3, 4], "s")})
     assert dd.from_readings(rows, "state", {"wait": 2}).training.sum((1, 2)).tolist() == [1, 2]

@@ -26,9 +26,11 @@ def test_the_problem_and_the_counts_are_the_tables():
     rows = table(4000)
     sensors = dd.from_readings(rows[:3000], "state", [("heat", 4), ("hum", [-1, 1]), ("heat", [0.5])], alpha=3)
     worn = rows[:3000].query("state == 'worn'")
-    outputs = [sensors.problem.distributions[1] @ channel for channel in sensors.problem.channels]
-    assert outputs[1][1] == pytest.approx(worn.hum.between(-1, 1).mean(), abs=1e-3)
-    assert outputs[2][1] == pytest.approx((worn.heat > 0.5).mean(), abs=1e-3)
+    new, outputs = rows[:3000].query("state == 'new'"), sensors.problem.output_distributions
+    for k, is_output in ((1, lambda own: own.hum.between(-1, 1)), (2, lambda own: own.heat > 0.5)):
+        frequencies = np.array([is_output(own).mean() for own in (new, worn)])
+        assert outputs[:, k, 1].mean() == pytest.approx(frequencies.mean(), abs=1e-3)
+        assert 0.97 < np.diff(outputs[:, k, 1]) / np.diff(frequencies) <= 1
     assert sensors.training[1].sum() == len(worn)
     held_out = sensors.counts(rows[3000:].query("state == 'worn'"), size=90)
     assert set(sensors.detector().decide(held_out).label) == {"worn"}
@@ -78,7 +80,7 @@ def test_categories_and_missing_values():
     assert sensors.problem.output_names[1:] == (("idle", "Run"), ("False", "True"))
     assert sensors.training.sum((0, 2)).tolist() == [400, 480, 600]
     frequencies = sensors.training / sensors.training.sum(2, keepdims=True)
-    assert sensors.problem.output_distributions == pytest.approx(frequencies, abs=0.005)
+    assert sensors.problem.output_distributions.mean(0) == pytest.approx(frequencies.mean(0), abs=0.005)
     new = pd.DataFrame({"heat": [0, 0], "mode": [" run", "off"], "alarm": [True, None]})
     assert sensors.counts(new[:1])[1].tolist() == [0, 1, 0, 0]
     with pytest.raises(dd.InputError, match="In row 1, mode is off, which is none of 'idle', 'Run'"):
@@ -124,7 +126,7 @@ def test_the_level_survives_cuts_that_the_training_rows_chose(choice):
     for seed in range(150):
         rows = table(400, shift=0, seed=seed)
         how = (
-            dd.best_quantizer(dd.from_readings(rows[:200], "state", {"heat": 16}).problem, 2, "stein")
+            dd.best_quantizer(dd.from_readings(rows[:200], "state", {"heat": 16}), 2, "stein_limit")
             if choice == "quantizer"
             else 2
         )
@@ -135,11 +137,11 @@ def test_the_level_survives_cuts_that_the_training_rows_chose(choice):
 
 def test_a_designed_quantizer_can_be_passed_back():
     rows = table(3000)
-    designed = dd.best_quantizer(dd.from_readings(rows, "state", {"hum": 12}).problem, 2)
+    designed = dd.best_quantizer(dd.from_readings(rows, "state", {"hum": 12}), 2)
     assert designed.outputs[0] == designed.outputs[-1] != designed.outputs[6]
     sensors = dd.from_readings(rows, "state", {"hum": designed})
     assert dd.f_alpha(sensors.problem).value == pytest.approx(designed.value, rel=0.02)
-    assert designed.held_out.lower < designed.held_out.value <= designed.value < designed.held_out.upper
+    assert designed.lower < designed.value == designed.held_out.value <= designed.held_out.plug_in < designed.upper
     for how, message in (
         ({"hum": designed.outputs}, "outputs"),
         ({"hum": dd.best_quantizer(dd.preset("gutman"), 2)}, "designed on"),
@@ -150,12 +152,12 @@ def test_a_designed_quantizer_can_be_passed_back():
 
 def test_pure_noise_shows_no_evidence():
     found = []
-    for seed in range(60):
+    for seed in range(240):
         sensors = dd.from_readings(table(200, shift=0, seed=seed), "state", {"heat": 32})
-        found.append(dd.best_quantizer(sensors.problem, 2).held_out.evidence)
-    assert sum(found) <= 4
-    designed = dd.best_quantizer(pickle.loads(pickle.dumps(sensors.problem)), 2)
-    assert designed.held_out.value == pytest.approx(0, abs=1e-9)
+        found.append(dd.best_quantizer(sensors, 2).held_out.evidence)
+    assert np.mean(found) <= 0.05
+    designed = dd.best_quantizer(pickle.loads(pickle.dumps(sensors)), 2)
+    assert dd.f_alpha(designed.problem).value == designed.value == pytest.approx(0, abs=1e-9)
     assert all(
         "no evidence of a difference" in repr(each) for each in (sensors, designed, sensors.held_out_exponent(50))
     )

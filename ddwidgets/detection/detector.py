@@ -71,7 +71,8 @@ class Detector:
         # The classes are not known yet, so all that does not depend on them is checked on two.
         self.settings = self._settings(HYPOTHESES.defaults(2), priors=None if priors is None else [0.5, 0.5])
         threshold = self.settings.one_threshold
-        self.lam, self.level = (None, threshold) if self.settings.has_level else (threshold, None)
+        self.lam = None if self.settings.has_level else threshold
+        self.level = threshold if self.settings.has_level else None
         self.training: Samples | None = None
         self.labels: tuple[object, ...] = ()
         self.notes: tuple[str, ...] = ()

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..model import limits
 from ..model import validation as check
-from ..model.alignment import arrange, as_pandas, depth, has_labels, is_frame, is_pandas, named_items, split
+from ..model.alignment import Nested, arrange, as_pandas, depth, has_labels, is_frame, is_pandas, named_items, split
 from ..model.names import HYPOTHESES, is_missing
 from ..model.validation import Array, InputError
 from ..solver.program import Indices
@@ -58,7 +58,7 @@ def read_test(network: Network, test: object, sequences: object, groups: object)
     return counts, list(samples_in(test, counts).flat) if has_samples(test) else None
 
 
-def is_table(data: object) -> bool:
+def is_table(data: Nested) -> bool:
     """Whether data is a file or a table with named columns, as opposed to counts with an entry for each output."""
     if not is_pandas(data):
         reader = sys.modules.get("ddwidgets.tables.table")  # whoever has a `Table` has loaded it
@@ -113,7 +113,7 @@ def _for_each_channel(network: Network, sequences: object, field: str) -> list[o
     return sequences
 
 
-def _flat(sequence: object, field: str) -> np.ndarray:
+def _flat(sequence: Nested, field: str) -> np.ndarray:
     if np.ma.is_masked(sequence):
         raise InputError(f"{field}[{sequence.mask.argmax()}] is masked. Pass {field}.compressed() to leave it out.")
     raw = np.asarray(sequence)

@@ -5,18 +5,22 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from ..model import limits
 from ..model import validation as check
+from ..model.alignment import Nested
 from ..model.validation import Array, InputError
 from ..solver.program import Indices
 from . import dependence
 from .dependence import Dependence
 from .statistics import UNREAD, Outputs, tally
+
+Result = TypeVar("Result")
 
 
 class DependenceWarning(UserWarning):
@@ -48,7 +52,7 @@ class _ReadsAsCounts(NDArrayOperatorsMixin):
         axis = options.get("axis", arguments[1] if len(arguments) > 1 else 0)
         result = function(*map(counts_in, arguments), **{name: counts_in(x) for name, x in options.items()})
         if function in (np.stack, np.concatenate) and axis is not None and 0 <= axis < np.asarray(result).ndim - 2:
-            return Samples(function([samples_in(part, counts_in(part)) for part in arguments[0]], axis))
+            return Samples(function([samples_in(part, np.asarray(counts_in(part))) for part in arguments[0]], axis))
         return self._without_order(result)
 
     def __getattr__(self, name: str) -> object:
@@ -65,16 +69,17 @@ class _ReadsAsCounts(NDArrayOperatorsMixin):
         """The same sample, which never changes."""
         return self
 
-    def _without_order(self, result: object) -> object:
-        is_counts = isinstance(result, np.ndarray) and result.dtype != bool
-        if is_counts and np.shape(result)[-2:] == self.counts.shape[-2:]:  # type: ignore[arg-type]
-            if any(own.dependence.is_plain for own in self.each()):
-                warnings.warn(
-                    "These readings are not independent, and the result is a plain array that has lost their order. "
-                    "Give a detector the sample itself, or start from its .counts to give the order up on purpose.",
-                    DependenceWarning,
-                    stacklevel=3,
-                )
+    def _without_order(self, result: Result) -> Result:
+        is_counts = (
+            isinstance(result, np.ndarray) and result.dtype != bool and result.shape[-2:] == self.counts.shape[-2:]
+        )
+        if is_counts and any(own.dependence.is_plain for own in self.each()):
+            warnings.warn(
+                "These readings are not independent, and the result is a plain array that has lost their order. "
+                "Give a detector the sample itself, or start from its .counts to give the order up on purpose.",
+                DependenceWarning,
+                stacklevel=3,
+            )
         return result
 
 
@@ -144,6 +149,13 @@ class Sample(_ReadsAsCounts):
             return Dependence()
         return dependence.in_series(self.order, self.order if self.seen is None else self.seen)
 
+    def channel(self, k: int) -> "Sample":
+        """One channel's part."""
+        if self.recordings is not None:
+            return Sample(self.counts[[k]], recordings=self.recordings[:, [k]])
+        order, seen = (None if own is None else own[:, [k]] for own in (self.order, self.seen))
+        return Sample(self.counts[[k]], order, seen)
+
     def blocks(self, count: int, most: int) -> Array:
         """Counts (blocks, K, L) of `count` stretches of equal length, or of `most` of them, evenly spaced."""
         assert self.order is not None
@@ -159,8 +171,8 @@ class Sample(_ReadsAsCounts):
     def each(self) -> list["Sample"]:
         return [self]
 
-    def __getitem__(self, index: object) -> Array:
-        return self.counts[index]  # type: ignore[call-overload]
+    def __getitem__(self, index: Nested) -> Array:
+        return self.counts[index]
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Sample, tuple(getattr(self, field.name) for field in fields(self))
@@ -182,13 +194,13 @@ class Samples(_ReadsAsCounts):
     def each(self) -> list[Sample]:
         return list(self._samples.flat)
 
-    def __getitem__(self, index: object) -> "Sample | Samples | Array":
-        plain = self.counts[index]  # type: ignore[call-overload]
+    def __getitem__(self, index: Nested) -> "Sample | Samples | Array":
+        plain = self.counts[index]
         parts = index if isinstance(index, tuple) else (index,)
         leading = parts[: self._samples.ndim + sum(part is None for part in parts)]
         is_whole = all(isinstance(part, slice) and part == slice(None) for part in parts[len(leading) :])
         if not is_whole or any(part is Ellipsis for part in leading) or not plain.size:
-            return self._without_order(plain)  # type: ignore[return-value]
+            return self._without_order(plain)
         picked = self._samples[leading]
         return picked if isinstance(picked, Sample) else Samples(picked)
 
@@ -202,11 +214,11 @@ class Samples(_ReadsAsCounts):
         return f"<Samples, with these counts:\n{self.counts.astype(int)}>"
 
 
-def counts_in(value: object) -> object:
+def counts_in(value: Nested) -> Nested:
     """A value in which each sample is replaced by its counts."""
     if isinstance(value, _ReadsAsCounts):
         return value.counts
-    return [counts_in(item) for item in value] if has_samples(value) else value  # type: ignore[attr-defined]
+    return [counts_in(item) for item in value] if has_samples(value) else value
 
 
 def has_samples(value: object) -> bool:
@@ -216,13 +228,12 @@ def has_samples(value: object) -> bool:
     return isinstance(value, _ReadsAsCounts)
 
 
-def samples_in(value: object, counts: object) -> NDArray[np.object_]:
-    """A `Sample` for each table in the (..., K, L) counts of a value: its own where it holds one."""
-    tables = np.asarray(counts)
-    if isinstance(value, _ReadsAsCounts) and value.counts.shape == tables.shape:
+def samples_in(value: Nested, counts: Array) -> np.ndarray:
+    """Objects (...): a `Sample` for each table in the (..., K, L) counts of a value; its own where it holds one."""
+    if isinstance(value, _ReadsAsCounts) and value.counts.shape == counts.shape:
         found = value.each()
-    elif has_samples(value) and tables.ndim > 2:
-        found = [own for pair in zip(value, tables, strict=True) for own in samples_in(*pair).flat]  # type: ignore[call-overload]
+    elif has_samples(value) and counts.ndim > 2:
+        found = [own for pair in zip(value, counts, strict=True) for own in samples_in(*pair).flat]
     else:
-        found = [Sample(table) for table in tables.reshape(math.prod(tables.shape[:-2]), *tables.shape[-2:])]
-    return np.fromiter(found, object).reshape(tables.shape[:-2])
+        found = [Sample(table) for table in counts.reshape(math.prod(counts.shape[:-2]), *counts.shape[-2:])]
+    return np.fromiter(found, object).reshape(counts.shape[:-2])

@@ -11,7 +11,15 @@ from ..model import validation as check
 from ..model.names import CHANNELS, OUTPUTS, Names, listed
 from ..model.validation import InputError
 from ..solver.program import Indices
-from ..tables.counts import as_counts, classes_of, in_written_order, recordings_of, require, whole_counts
+from ..tables.counts import (
+    as_counts,
+    classes_of,
+    in_written_order,
+    recordings_of,
+    require,
+    require_labels,
+    whole_counts,
+)
 from ..tables.table import ROLES, Table, heading, read_table
 from .network import Network
 from .samples import Sample
@@ -25,23 +33,21 @@ def samples_of(
     """A sample for each label, and the labels in order; None if the table has no such column."""
     if groups is not None and (np.iterable(groups) and not isinstance(groups, str) or heading(groups) in ROLES):
         raise InputError("groups must name the table's column that holds each row's recording. Add one of its own.")
-    whole = read_table(source)
-    recording = None if groups is None else whole.column(groups)
-    table = tidy(
-        whole if recording is None else whole.with_frame(whole.grid.frame.drop(columns=recording.name)), is_training
-    )
+    table, recording = read_table(source), None
+    if groups is not None:
+        recording = table.column(groups)
+        table = table.with_frame(table.grid.frame.drop(columns=[recording.name]))
+    table = _tidy(table, is_training)
     weight = whole_counts(table.column("count")) if table.has("count") else np.ones(len(table), int)
     channel = _channels(table, network)
     symbol = _symbols(table, network, channel, weight)
 
-    found, label, notes = None, np.zeros(len(table), int), ()
+    found, label = None, np.zeros(len(table), int)
+    notes: tuple[str, ...] = ()
     if table.has("label"):
-        column = table.column("label")
-        found, label = classes_of(column, labels)
-        notes = tuple(f"In the column label, {note}." for note in column.labels.notes)
-        # Counts with no label are more likely under a merged cell than of no class.
-        is_excused = (not table.has("count") or "" in table.conventions.missing) and bool(found)
-        require((label >= 0) | is_excused, column, f"Name its class, such as {listed(found or [1])}.")
+        require_labels(table)
+        found, label = classes_of(table.column("label"), labels)
+        notes = tuple(f"In the column label, {note}." for note in table.column("label").missing_notes(label < 0))
     shape, kept = (len(found or [0]), *network.possible.shape), label >= 0
     check.at_most(size := int(np.prod(shape)), limits.TABLE_CELLS, "The table", "counts (labels × K × L)")
     sequence, symbol, weight = (label * shape[1] + channel)[kept], symbol[kept], weight[kept]
@@ -61,7 +67,7 @@ def samples_of(
     return [replace(own, notes=notes) if notes else own for own in samples], found
 
 
-def tidy(table: Table, is_training: bool) -> Table:
+def _tidy(table: Table, is_training: bool) -> Table:
     """With its columns named by their roles, once it is sure that no number would be ignored."""
     found = as_counts(table, is_training)
     if found is None and len(table.columns) == 1:
@@ -72,7 +78,12 @@ def tidy(table: Table, is_training: bool) -> Table:
             "For raw readings, use from_readings."
         )
     for column in found.columns:
-        if column.name not in ROLES and column.kind == "number" and column.left_out != "it is empty":
+        if (
+            column.name not in ROLES
+            and column.holds_numbers
+            and not column.is_bookkeeping
+            and column.cells.notna().any()
+        ):
             mend = "Drop it, since count holds the counts" if found.has("count") else "Rename it count, or drop it"
             raise InputError(f"The table has a column {column.name!r} of numbers that would be ignored. {mend}.")
     return found
@@ -96,8 +107,7 @@ def _channels(table: Table, network: Network) -> Indices:
     if len(network.sizes) == 1 and not table.has("channel"):
         return np.zeros(len(table), int)
     column, names = table.column("channel"), network.names.channels
-    codes, texts = column.written
-    channel = np.array([network.channels.find(text) for text in texts])[codes]
+    channel = column.decode(network.channels.find)
     offered = listed(names) + ("" if CHANNELS.is_named(names) else ", or 0, 1, …")
     require(channel >= 0, column, f"That is not a channel. Use {offered}.")
     return channel
@@ -110,8 +120,7 @@ def _symbols(table: Table, network: Network, channel: Indices, weight: Indices) 
     if len(texts) > MOST_SPELLINGS:
         raise InputError("The symbol column has thousands of values. For raw readings, use from_readings.")
     symbol = np.array([[outputs.find(text) for text in texts] for outputs in network.outputs])[channel, codes]
-    is_filled = np.array([*map(bool, texts)])[codes]
-    is_good = ((symbol >= 0) & network.possible[channel, symbol]) | ((weight == 0) & is_filled)
+    is_good = ((symbol >= 0) & network.possible[channel, symbol]) | ((weight == 0) & (column.decode(bool) > 0))
     if not is_good.all():
         row = int(is_good.argmin())
         raise InputError(f"{column.place(row)}, {network.complaint(channel[row])}")

@@ -13,6 +13,7 @@ from .validation import InputError
 
 MAX_LENGTH = 100  # characters; no number needs more, and matching stays quick
 MARKS = (".", ",")
+SEPARATORS = {".": ",", ",": "."}  # of thousands, beside each decimal mark
 PERCENT = "%"
 
 _SPACE = " \xa0\u2009\u202f"
@@ -22,11 +23,11 @@ _LETTER = "A-Za-zµμΩ°℃℉"
 
 def number_pattern(mark: str) -> str:
     """A number with a decimal mark, and any currency or unit, as both `re` and Arrow read it."""
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{'.,'.replace(mark, '')}'’{_SPACE}][0-9]{{3}})+"
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{SEPARATORS[mark]}'’{_SPACE}][0-9]{{3}})+"
     digits = rf"(?:(?:{grouped}|[0-9]+)(?:\{mark}[0-9]*)?|\{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
     unit = rf"[%‰{_CURRENCY}]|[{_LETTER}][{_LETTER}/·²³^]*[23]?"
-    before = rf"(?P<sign>[-+−(]?)(?:(?P<currency>[{_CURRENCY}])[{_SPACE}]?(?P<late_sign>[-−(]?))?"
-    return rf"^{before}(?P<digits>{digits})[{_SPACE}]?(?P<unit>{unit})?\)?$"
+    before = rf"(?P<first>[-+−(]?)(?:(?P<currency>[{_CURRENCY}])[{_SPACE}]?(?P<second>[-−(]?))?"
+    return rf"^{before}(?P<digits>{digits})[{_SPACE}]?(?P<unit>{unit})?(?P<last>[-)]?)$"
 
 
 def grouping_pattern(mark: str) -> str:
@@ -35,25 +36,24 @@ def grouping_pattern(mark: str) -> str:
 
 
 _NUMBERS = {mark: re.compile(number_pattern(mark)) for mark in MARKS}
-NEGATIVE_SIGNS = ("-", "−", "(")  # accountants put a loss in brackets
+SIGNS = {"": 1, "+": 1, "-": -1, "−": -1, "()": -1}  # what the groups first, second and last may add up to
 
 
 def unit_of(text: str) -> str | None:
     """The unit or currency of a number, which may be empty; None if the text is no number."""
-    match = _NUMBERS["."].match(text) or _NUMBERS[","].match(text) if len(text) <= MAX_LENGTH else None
-    return match and (match["currency"] or match["unit"] or "")
+    matches = (pattern.match(text) for pattern in _NUMBERS.values() if len(text) <= MAX_LENGTH)
+    return next((match["currency"] or match["unit"] or "" for match in matches if match), None)
 
 
 def _values(text: str) -> dict[str, float]:
-    """What a bare number is, under each decimal mark that it fits."""
-    matches = {mark: pattern.match(text) for mark, pattern in _NUMBERS.items()}
-    return {
-        mark: float(
-            match["sign"].replace("−", "-") + re.sub(grouping_pattern(mark), "", match["digits"]).replace(mark, ".")
-        )
-        for mark, match in matches.items()
-        if match and match[0] == match["sign"].strip("(") + match["digits"]
-    }
+    """What a number with no unit is, under each decimal mark that it fits."""
+    values = {}
+    for mark, pattern in _NUMBERS.items():
+        match = pattern.match(text)
+        if match and match["first"] in SIGNS and text == match["first"] + match["digits"]:
+            digits = re.sub(grouping_pattern(mark), "", match["digits"])
+            values[mark] = SIGNS[match["first"]] * float(digits.replace(mark, "."))
+    return values
 
 
 def _parts(plain: str) -> list[dict[str, float]]:
@@ -82,7 +82,7 @@ def parse_number(text: str, field: str, *, thousands: bool = True) -> float:
     preferred = "," if "," in plain else "."
     if thousands and preferred == "," and any(len(set(part.values())) > 1 for part in parts):
         raise InputError(f"{field}: the comma in “{plain}” could mark decimals or thousands. Use a point, or none.")
-    top, bottom, *_ = [part.get(preferred, *list(part.values())[:1]) for part in parts] + [1.0]
+    top, bottom, *_ = [part[preferred if preferred in part else min(part)] for part in parts] + [1.0]
     if bottom == 0 or not math.isfinite(top / bottom):
         raise InputError(f"{field}: “{plain}” has no finite value. Type, say, 0.25, 1/3 or 25%.")
     return top / bottom / (100 if plain.endswith(PERCENT) else 1) + 0.0

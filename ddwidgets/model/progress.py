@@ -9,7 +9,10 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 QUIET_SECONDS = 1.5  # before anything is shown, which leaves half a second of the two that people wait for one step
 REFRESH_SECONDS = 0.2  # more often could not be read
@@ -86,7 +89,7 @@ def tracked(items: Collection[Item], name: str) -> Iterator[Item]:
 
 def _terminal(cleanup: ExitStack) -> Display:
     """One line that is rewritten, and then wiped. It is on stdout, since graders count stderr as a failure."""
-    lines = []
+    lines: list[tqdm] = []
 
     def display(text: str) -> None:
         if not lines:

@@ -114,6 +114,10 @@ class Sensor:
             )
         return places, column.missing_notes(is_missing)
 
+    def trained_on(self, column: "Column") -> "Sensor":
+        """The same, which reads later numbers as this column's were read."""
+        return self if self.edges is None else replace(self, spelling=column.numbers._replace(values=np.empty(0), notes=()))
+
     def outputs_of(self, cells: Outputs) -> Outputs:
         """The output of each cell, or UNREAD."""
         return np.append(self.merge, UNREAD).astype(np.int16)[cells]
@@ -135,14 +139,12 @@ def design(column: "Column", how: object, classes: Indices | None) -> Sensor:
     """The quantizer that `how` asks for. With each row's class, a number of levels is cut where the labels say."""
     name, field = column.name, f"quantizers[{column.name!r}]"
     if isinstance(how, Quantizer):
-        sensor = _designed(column, how, field)
-    elif not np.iterable(how) or isinstance(how, str):
-        sensor = _in_levels(column, how, field, classes)
-    elif any(isinstance(item, str) and as_number(item) is None for item in how):
-        sensor = _plain(name, None, name_list(how, field))
-    else:
-        sensor = _plain(name, _thresholds(how, field))
-    return sensor if sensor.edges is None else replace(sensor, spelling=column.numbers._replace(values=np.empty(0)))
+        return _designed(column, how, field)
+    if not np.iterable(how) or isinstance(how, str):
+        return _in_levels(column, how, field, classes)
+    if any(isinstance(item, str) and as_number(item) is None for item in how):
+        return _plain(name, None, name_list(how, field))
+    return _plain(name, _thresholds(how, field))
 
 
 def _in_levels(column: "Column", how: object, field: str, classes: Indices | None) -> Sensor:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..detection import dependence
 from ..detection.detector import Detector
 from ..detection.network import Network
 from ..detection.samples import Sample, Samples
@@ -146,13 +145,7 @@ class Rows:
 
     def _inflations_of(self, k: int) -> Array:
         """(m,), for one channel alone."""
-        found = (
-            dependence.in_series(own.order[:, [k]], own.seen[:, [k]])
-            if own.order is not None and own.seen is not None
-            else dependence.between_recordings(np.take(own.recordings, [k], 1))
-            for own in self._of_classes
-        )
-        return np.array([own.in_time for own in found])
+        return np.array([own.channel(k).dependence.in_time for own in self._of_classes])
 
     @cached_property
     def associations(self) -> list[Association]:
@@ -188,7 +181,7 @@ class Rows:
         return replace(self, cells=cells, classes=self.classes[is_kept], recordings=recordings, picked_from=None)
 
     def split(self, is_held: Mask) -> tuple["Rows", "Rows"]:
-        """The rows that are not held out, on which every choice that looked at the labels is made again; and the rest."""
+        """The rows to learn from and those held out. Every choice that looked at the labels is made again."""
         if self.picked_from:
             learnt, held = self.picked_from.split(is_held)
             places = learnt.ranked()[: len(self.sensors)]

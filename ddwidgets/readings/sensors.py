@@ -17,7 +17,7 @@ from ..detection.statistics import Outputs
 from ..exponents.quantities import quantity_named
 from ..model import limits
 from ..model import validation as check
-from ..model.alignment import as_pandas
+from ..model.alignment import as_pandas, is_pandas
 from ..model.names import listed
 from ..model.problem import Problem, refuse_unknown
 from ..model.progress import task, tracked
@@ -25,7 +25,7 @@ from ..model.validation import Array, InputError
 from ..solver.program import Indices
 from ..tables.columns import Column, Conventions
 from ..tables.counts import as_counts, by_channel, classes_of, count_column, expanded, recordings_of, require
-from ..tables.table import Entry, Report, Table, read_table
+from ..tables.table import ROLES, Entry, Report, Table, read_table
 from . import advice
 from .held_out import NO_EVIDENCE, HeldOut
 from .quantizers import Sensor, design
@@ -40,14 +40,14 @@ class _Form(NamedTuple):
     """How the training table was laid out, so that later rows are read in the same way.
 
     Attributes:
-        count: the column that said how often each row occurs.
+        weight: the column that said how often each row occurs.
         is_tidy: whether a column named each row's channel or symbol.
         numbered: for a file with no header, its columns' names with the label, and without.
     """
 
     conventions: Conventions
     groups: Hashable = None
-    count: Hashable = None
+    weight: Hashable = None
     is_tidy: bool = False
     numbered: tuple[tuple[Hashable, ...], ...] = ()
 
@@ -63,7 +63,7 @@ class _Form(NamedTuple):
                     f"The rows have no header. Add a line that names their columns, such as {listed(columns)}."
                 )
             table = table.with_frame(table.grid.frame.set_axis(list(names), axis=1))
-        return expanded(table, self.count) if self.count is not None and table.has(self.count) else table
+        return expanded(table, self.weight) if self.weight is not None and table.has(self.weight) else table
 
 
 class Sensors:
@@ -255,15 +255,14 @@ def from_readings(
 
     guide = classes if cuts == "labels" and len(labels) > 1 else None
     sensors = tuple(design(own, how, guide) for own, how in tracked(wanted, "Cutting columns"))
-    recordings = None if groups is None else recordings_of(table.column(groups))
     found = Rows(
-        sensors,
-        _cells(table, sensors)[0],
-        tuple(labels),
-        classes,
-        recordings,
-        copy.deepcopy(fields),
-        bool(every_column) or form.is_tidy,
+        sensors=tuple(sensor.trained_on(own) for sensor, (own, _) in zip(sensors, wanted, strict=True)),
+        cells=_cells(table, sensors)[0],
+        labels=tuple(labels),
+        classes=classes,
+        recordings=None if groups is None else recordings_of(table.column(groups)),
+        fields=copy.deepcopy(fields),
+        every_column=bool(every_column) or form.is_tidy,
     )
     _ = found.training  # a bad field is refused now, and not at first use
     if "symbols" in fields or "hypotheses" in fields:
@@ -273,18 +272,22 @@ def from_readings(
 
 def _with_column(table: Table, given: object, field: str) -> tuple[Table, Hashable]:
     """The name of a column, which is added to the table if it was given as values."""
-    if given is None or not np.iterable(given := as_pandas(given)) or isinstance(given, str | tuple):
+    is_labelled, given = is_pandas(given), as_pandas(given)
+    if isinstance(given, str | tuple) or not np.iterable(given):
         return table, None if given is None else table.column(given).name
-    frame = table.grid.frame
-    if np.shape(given) not in ((len(frame),), (len(frame), 1)):  # type: ignore[arg-type]
-        raise InputError(f"{field} has shape {np.shape(given)}, for {len(frame)} rows. Give one name for each row.")  # type: ignore[arg-type]
-    values = pd.DataFrame(given).iloc[:, 0]  # type: ignore[call-overload]
-    if isinstance(given, pd.Series | pd.DataFrame) and values.index.is_unique and frame.index.isin(values.index).all():
-        values = values.loc[frame.index] if frame.index.name != "line" else values
-    if table.has(values.name) and list(table.column(values.name).cells) == list(values):
+    frame, found = table.grid.frame, pd.DataFrame(given)
+    if found.shape != (len(frame), 1):
+        raise InputError(f"{field} has {found.size:,} entries, for {len(frame):,} rows. Give one name for each row.")
+    values = found.iloc[:, 0]
+    is_indexed = is_labelled and table.file is None and values.index.is_unique
+    if is_indexed and frame.index.isin(values.index).all():
+        values = values.reindex(frame.index)
+    if is_pandas(given) and table.has(values.name) and list(table.column(values.name).cells) == list(values):
         return table, table.column(values.name).name
-    name = next(name for name in (field + "_" * i for i in range(len(table.names) + 1)) if not table.has(name))
-    return table.with_frame(frame.assign(**{name: values.array})), name
+    name = field
+    while table.has(name):
+        name += "_"
+    return table.with_frame(frame.assign(**{name: values.set_axis(frame.index)})), name
 
 
 def _pairs(quantizers: object) -> list[tuple[object, object]]:
@@ -304,17 +307,23 @@ def _as_readings(
     """With a row for each reading, if it holds counts; the name that the label then has; and how it was laid out."""
     form = _Form(table.conventions, groups)
     tidy = as_counts(table, is_training=True, label=label) if pairs is None and groups is None else None
-    is_whole = tidy and all(own.name in ("label", "channel", "symbol", "count") or own.left_out for own in tidy.columns)
-    if tidy and is_whole and (tidy.has("count") or tidy.has("channel")) and tidy.has("label") == (label is not None):
-        names = dict(zip(tidy.names, table.names, strict=False)) if len(tidy) == len(table) else {}
-        readings = by_channel(tidy, None if tidy.has("channel") else [names.get("symbol", "symbol")])
-        return readings, None if label is None else "label", form._replace(is_tidy=True)
+    if tidy and _holds_only_counts(tidy) and tidy.has("label") == (label is not None):
+        if tidy.has("channel"):
+            channels: list[Hashable] = [*tidy.column("channel").categories.names]
+        else:  # the one channel takes the name of the symbols' column, if they had one
+            channels = [table.names[tidy.names.index("symbol")] if len(tidy) == len(table) else "symbol"]
+        return by_channel(tidy, channels), None if label is None else "label", form._replace(is_tidy=True)
     if not table.grid.has_header:
         form = form._replace(numbered=(tuple(table.names), tuple(name for name in table.names if name != label)))
     count = None if (place := count_column(table)) is None else table.names[place]
     if count is None or count in (label, groups, *(table.column(name).name for name, _ in pairs or ())):
         return table, label, form
-    return expanded(table, count), label, form._replace(count=count)
+    return expanded(table, count), label, form._replace(weight=count)
+
+
+def _holds_only_counts(tidy: Table) -> bool:
+    """Whether it is more than a column of readings called `symbol`, and has no other readings beside that."""
+    return (tidy.has("count") or tidy.has("channel")) and all(own.name in ROLES or own.left_out for own in tidy.columns)
 
 
 def _labelled(

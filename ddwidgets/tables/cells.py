@@ -1,13 +1,14 @@
 """What the text of a cell can be: a number, a time, a mark for a missing value, or a word."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..model.parsing import MARKS, NEGATIVE_SIGNS, PERCENT, grouping_pattern, number_pattern, unit_of
+from ..model.parsing import MARKS, PERCENT, SEPARATORS, SIGNS, grouping_pattern, number_pattern, unit_of
 from ..model.validation import Array
 from ..solver.program import Mask
 
@@ -19,8 +20,10 @@ _DATE = (
     rf"|\d{{1,2}}\.?[- ]?{_MONTH}([- ,]*\d{{2,4}})?|{_MONTH}[- ]\d{{1,2}}(st|nd|rd|th)?,?([- ]\d{{2,4}})?"
 )
 _CLOCK = r"\d{1,3}(:\d{2}){1,2}([.,]\d+)?|\d{1,2}\.\d{2}\.\d{2}"
-TIME = rf"(?i)^([a-z]{{2,9}},? |\d+ days?,? )?({_DATE}|{_CLOCK})([ t,_]+[\d:.,]+)*\s?([ap]m)?\s?([a-z]{{1,4}})?([-+][\d:]+)?$"
-_DIGITS = r"^-?[0-9]+(\.[0-9]+)?$"  # the usual number, which needs none of the grammar to read it
+_BEFORE = r"[a-z]{2,9},? |\d+ days?,? "  # a weekday, or the days of a duration
+_AFTER = r"([ t,_][\d:., ]+)?([ap]m)? ?([a-z]{1,4})?([-+][\d:]+)?"  # a clock, and a zone
+TIME = rf"(?i)^({_BEFORE})?({_DATE}|{_CLOCK}) ?{_AFTER}$"
+CACHED = 2**16  # cells; finding the layout asks about each several times
 
 
 def is_missing(text: str) -> bool:
@@ -28,6 +31,7 @@ def is_missing(text: str) -> bool:
     return bool(re.match(MISSING, text))
 
 
+@lru_cache(CACHED)
 def is_value(text: str) -> bool:
     """Whether a cell holds a number or a time."""
     return unit_of(text) is not None or bool(re.match(TIME, text))
@@ -52,20 +56,11 @@ class Spellings(NamedTuple):
     @classmethod
     def of(cls, texts: pa.Array) -> "Spellings":
         """By the grammar of `parse_number`."""
-        values, units = {}, set()
-        for mark in MARKS:
-            values[mark] = own = np.full(len(texts), np.nan)
-            is_usual = matching(texts, _DIGITS.replace(".", mark))
-            own[is_usual] = _floats(texts.filter(is_usual), mark)
-            rest = np.flatnonzero(~is_usual & matching(texts, number_pattern(mark)))
-            parts = pc.extract_regex(texts.take(rest), number_pattern(mark))
-            unit = pc.binary_join_element_wise(parts.field("currency"), parts.field("unit"), "")
-            sign = pc.binary_join_element_wise(parts.field("sign"), parts.field("late_sign"), "")
-            numbers = _floats(pc.replace_substring_regex(parts.field("digits"), grouping_pattern(mark), ""), mark)
-            numbers = np.where(_is_in(sign, NEGATIVE_SIGNS), -numbers, numbers)
-            own[rest] = np.where(_is_in(unit, (PERCENT,)), numbers / 100, numbers)
-            units |= set(unit.unique().to_pylist())
-        return cls(values, sorted(units - {""}))
+        if matching(texts, "[０-９]").any():
+            texts = pc.utf8_normalize(texts, "NFKC")
+        found = {mark: _numbers(texts, mark) for mark in MARKS}
+        units = {unit for _, own in found.values() for unit in own}
+        return cls({mark: values for mark, (values, _) in found.items()}, sorted(units - {""}))
 
     @property
     def is_number(self) -> Mask:
@@ -89,9 +84,27 @@ class Spellings(NamedTuple):
         return np.where(np.isnan(self.values[mark]), np.fmax(*self.values.values()), self.values[mark])
 
 
+def _numbers(texts: pa.Array, mark: str) -> tuple[Array, list[str]]:
+    """Under one decimal mark; and the units that they have."""
+    # Most numbers are only digits and marks, and need not be taken apart.
+    usual = rf"^-?([0-9]+|[1-9][0-9]{{0,2}}(\{SEPARATORS[mark]}[0-9]{{3}})+)(\{mark}[0-9]+)?$"
+    values, is_usual = np.full(len(texts), np.nan), matching(texts, usual)
+    values[is_usual] = _floats(pc.replace_substring(texts.filter(is_usual), SEPARATORS[mark], ""), mark)
+    rest = np.flatnonzero(~is_usual)
+    rest = rest[matching(texts.take(rest), number_pattern(mark))]
+    if not len(rest):
+        return values, []
+    parts = pc.extract_regex(texts.take(rest), number_pattern(mark))
+
+    def joined(*groups: str) -> pa.Array:
+        return pc.binary_join_element_wise(*map(parts.field, groups), "")
+
+    sizes = _floats(pc.replace_substring_regex(parts.field("digits"), grouping_pattern(mark), ""), mark)
+    signs = pa.array(list(SIGNS.values())).take(pc.index_in(joined("first", "second", "last"), pa.array(list(SIGNS))))
+    units = joined("currency", "unit")
+    values[rest] = signs.to_numpy(zero_copy_only=False) * sizes / np.where(matching(units, PERCENT), 100, 1)
+    return values, units.unique().to_pylist()
+
+
 def _floats(digits: pa.Array, mark: str) -> Array:
     return pc.cast(pc.replace_substring(digits, mark, "."), pa.float64()).to_numpy()
-
-
-def _is_in(texts: pa.Array, choices: tuple[str, ...]) -> Mask:
-    return pc.is_in(texts, pa.array(choices)).to_numpy(zero_copy_only=False)

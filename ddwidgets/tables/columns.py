@@ -1,5 +1,6 @@
 """One column of a table: its type, which the whole column decides, and its numbers or categories."""
 
+import math
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
@@ -16,22 +17,24 @@ from ..model.validation import Array, InputError
 from ..solver.program import Indices, Mask
 from . import cells
 from .cells import Spellings
-from .files import places
+from .files import TEXT, places
 
 Kind = Literal["number", "category", "count", "time", "identifier"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-# What loggers write for a failed reading: runs of nines, the ends of 16-bit integers, and SCPI's overflow.
-SENTINELS = (-200, -999.25, -32768, 32767, 65535, 9.9e37, 9.91e37, -99, -99.9, -99.99, -999.9, 999.9, -999.99, 9999.9)
-SENTINELS += tuple(sign * (10**digits - 1) for digits in range(3, 8) for sign in (-1, 1))
+# What loggers write for a failed reading: runs of nines, the ends of 16-bit integers, and some makers' own.
+NINES = (999, 9999, 99999, 999999, 9999999, 999.9, 999.99, 9999.9)
+SENTINELS = (*NINES, *(-nines for nines in NINES), -99, -99.9, -99.99, -32768, 32767, 65535, -200, -999.25, 9.9e37)
 SENTINEL_GAP = 3  # ranges of the other readings, by which a sentinel lies outside them
 FEWEST_ROWS = 20  # to tell a counter by its values; fewer may rise by chance
 FEWEST_STEPS = 4  # of a column that only rises; a reading may well step once or twice between classes
 STEADY = 0.95  # the share of a counter's steps that go one way, since it may start again
 FEWEST_GROUPS = 8  # values that each name a group of rows; fewer are likelier to be categories
-EXPECTED_TIES = 10  # among random whole numbers, for it to be no accident that there are none
+FEWER_TIES = 10  # times fewer than random whole numbers would have, which is no accident
 EPOCHS = (0.9e9, 2.5e9)  # seconds since 1970, for the years 1998 to 2049
+EPOCH_SPREAD = 1.25  # the latest of those over the earliest, which allows a log of about ten years
 IDENTIFIER_NAME = r"|#|unnamed: ?\d+|index|row|(serial|row|record)[ _]?(n[or]\.?|number)?|n[or]\.?|(.*[ _.-])?(u?u?id)"
+DASHES = ["-", "–", "—"]
 TIME_NAME = r"time ?stamp|date|datum|date[ _]?time|epoch|unix[ _]?time|day"
 
 
@@ -41,6 +44,11 @@ class Conventions(NamedTuple):
     decimal: str | None = None
     missing: tuple[object, ...] = ()
     keep: tuple[object, ...] = ()
+
+    def then(self, later: "Conventions") -> "Conventions":
+        """With what they have said since."""
+        missing, keep = (tuple(dict.fromkeys(own)) for own in (self.missing + later.missing, self.keep + later.keep))
+        return Conventions(later.decimal or self.decimal, missing, keep)
 
 
 class Numbers(NamedTuple):
@@ -112,6 +120,16 @@ class Column:
             return self.cells.dtype.kind in "iufmM" or self._is_numeric_text
         return self.kind != "category"
 
+    @property
+    def is_text(self) -> bool:
+        """Whether its cells came with no numeric type of their own."""
+        return self.cells.dtype.kind not in "biufmM"
+
+    @property
+    def is_bookkeeping(self) -> bool:
+        """Whether the user, its name or its times say that it is no reading, whatever its numbers do."""
+        return self.kind == "time" or self.declared == "identifier" or _is_named(self.name, IDENTIFIER_NAME)
+
     def place(self, position: int) -> str:
         """The start of a message about one cell."""
         cell = self.cells.iloc[position]
@@ -122,19 +140,28 @@ class Column:
 
     @cached_property
     def written(self) -> tuple[Indices, list[str]]:
-        """Each row's code, and for each code its trimmed text. An empty cell has the last, which is ""."""
-        return self._distinct[0], self._texts.to_pylist()
+        """Each row's code, and for each code its trimmed text. An empty cell has an empty text."""
+        return self._codes, self._texts.to_pylist()
+
+    def decode(self, meaning: Callable[[str], int]) -> Indices:
+        """What each row's text means, which is asked once for each distinct text."""
+        codes, texts = self.written
+        return np.array([*map(meaning, texts)])[codes]
+
+    @property
+    def _codes(self) -> Indices:
+        return self._distinct[0]
 
     @cached_property
     def _distinct(self) -> tuple[Indices, pd.Index]:
         codes, values = self.cells.factorize(sort=self._is_ordered)
-        return np.where(codes < 0, len(values), codes), values
+        return np.where(codes < 0, len(values), codes), pd.Index(values)
 
     @cached_property
     def _texts(self) -> pa.Array:
         values = self._distinct[1]
         if not isinstance(values.dtype, pd.StringDtype):
-            values = pd.Index([name_of(value) for value in values], pd.StringDtype("pyarrow"))
+            values = pd.Index([name_of(value) for value in values], dtype=TEXT)
         texts = pa.chunked_array([pa.array(values.str.strip(), pa.string())]).combine_chunks()
         return pa.concat_arrays([texts, pa.array([""])])
 
@@ -162,14 +189,13 @@ class Column:
 
     def _are_most(self, is_so: Mask) -> bool:
         """Whether something holds for most of the distinct texts that are not missing, or for most such rows."""
-        rows, is_present = np.bincount(self._distinct[0], minlength=len(is_so)), ~self._is_marker
+        rows, is_present = np.bincount(self._codes, minlength=len(is_so)), ~self._is_marker
         return any(2 * weights[is_so & is_present].sum() > weights[is_present].sum() for weights in (rows, rows > 0))
 
     @cached_property
     def _is_numeric_text(self) -> bool:
         """Codes such as 1A and 2B are not numbers, since their units differ."""
-        is_empty = not (~self._is_marker).any() and self._texts.to_pylist().count("") >= len(self._texts) - 1
-        return is_empty or (len(self.spellings.units) <= 1 and self._are_most(self.spellings.is_number))
+        return len(self.spellings.units) <= 1 and self._are_most(self.spellings.is_number)
 
     # Types.
 
@@ -181,24 +207,19 @@ class Column:
             return "category", ""
         if dtype.kind == "M":
             return "time", "it holds times"
-        if dtype.kind in "iufm" or self._is_numeric_text:
-            values = self._stated_numbers if dtype.kind in "iufm" else self._spelled_numbers(".")
-            return _counter(self.name, values[np.isfinite(values)]) or ("number", "")
+        if not self.is_text or self._is_numeric_text:
+            values = self._spelled_numbers(".") if self.is_text else self._stated_numbers
+            return _not_a_reading(self.name, values[np.isfinite(values)]) or ("number", "")
         if self._are_most(cells.matching(self._texts, cells.TIME)):
             return "time", "it holds times"
-        codes = self.categories.codes[self.categories.codes >= 0]
-        distinct = len(self.categories.values)
-        if (
-            distinct > 2
-            and len(self.spellings.units) > 1
-            and distinct > FEWEST_ROWS
-            and self._are_most(self.spellings.is_number)
-        ):
+        if len(self._texts) > FEWEST_ROWS and self._are_most(self.spellings.is_number):
             return "identifier", f"its numbers are in several units, {listed(self.spellings.units)}"
-        if distinct > max(2, (len(codes) + 1) // 2):
+        codes = self._codes[~self._is_marker[self._codes]]
+        distinct = np.count_nonzero(np.bincount(codes))
+        if distinct > max(2, (len(codes) + 1) // 2) and len(self.cells) >= FEWEST_GROUPS:
             return "identifier", "most of its cells differ, as names and notes do"
         if distinct > 2 and (_is_named(self.name, IDENTIFIER_NAME) or _names_groups(codes)):
-            return "identifier", "it names groups of rows"
+            return "identifier", "it names rows, or groups of them"
         return "category", ""
 
     @property
@@ -220,27 +241,25 @@ class Column:
 
     def numbers_like(self, model: Numbers | None) -> Numbers:
         """The same, for more rows of a column that was read before, whose unit and sentinels then stand."""
-        is_text = self.cells.dtype.kind not in "biufmM"
-        mark = self._decimal_mark(model and model.mark) if is_text else None
-        values = self._spelled_numbers(mark or ".") if is_text else self._stated_numbers
-        is_missing = self._is_marker[self._distinct[0]] if is_text else np.isnan(values)
-        stated = [number for item in self.conventions.missing if (number := _number(item)) is not None]
-        is_missing = is_missing | np.isin(values, stated)
+        mark = self._decimal_mark(model.mark if model else None) if self.is_text else None
+        values = self._spelled_numbers(mark or ".") if self.is_text else self._stated_numbers
+        is_missing = self._is_marker[self._codes] if self.is_text else np.isnan(values)
+        is_missing = is_missing | np.isin(values, _numbers_among(self.conventions.missing))
         if (is_bad := ~np.isfinite(values) & ~is_missing).any():
-            cell = self.cells.iloc[is_bad.argmax()]
+            row = int(is_bad.argmax())
             raise InputError(
-                f"{self.place(int(is_bad.argmax()))}. Give a finite number, or leave the cell empty. "
-                f"If it marks a missing reading, say so with read_table(..., missing=[{name_of(cell)!r}])."
+                f"{self.place(row)}. Give a finite number, or leave the cell empty. If it marks a missing reading, "
+                f"say so with read_table(..., missing=[{name_of(self.cells.iloc[row])!r}])."
             )
-        units = self.spellings.units if is_text else []
+        units = self.spellings.units if self.is_text else []
         if len(known := {*units, model.unit if model else ""} - {""}) > 1:
             raise InputError(f"{self.name} is in several units, {listed(sorted(known))}. Convert it to one.")
-        values = np.where(is_missing, np.nan, values)
-        found = model.sentinels if model else () if self.cells.dtype.kind in "bmM" else _sentinels(values)
-        sentinels = tuple(code for code in found if code not in map(_number, self.conventions.keep))
-        is_sentinel = np.isin(values, sentinels)
+
+        sentinels = model.sentinels if model else _sentinels(values[~is_missing])
+        sentinels = tuple(code for code in sentinels if code not in _numbers_among(self.conventions.keep))
+        is_sentinel = np.isin(values, sentinels) & ~is_missing
         notes = self.missing_notes(is_missing) + self.missing_notes(is_sentinel, ", far from the other readings,")
-        return Numbers(np.where(is_sentinel, np.nan, values), mark, "".join(units), sentinels, notes)
+        return Numbers(np.where(is_missing | is_sentinel, np.nan, values), mark, "".join(units), sentinels, notes)
 
     @cached_property
     def _stated_numbers(self) -> Array:
@@ -251,14 +270,16 @@ class Column:
         return (own.dt.total_seconds() if own.dtype.kind == "m" else own).to_numpy(float, na_value=np.nan)
 
     def _spelled_numbers(self, mark: str) -> Array:
-        return np.where(self._is_marker, np.nan, self.spellings.under(mark))[self._distinct[0]]
+        return np.where(self._is_marker, np.nan, self.spellings.under(mark))[self._codes]
 
     def _decimal_mark(self, earlier: str | None) -> str | None:
         """By the user's word, by the column's own cells, by the rest of the table, or as in earlier rows."""
         spellings = self.spellings
         shown, is_open = spellings.marks_shown, spellings.is_ambiguous & ~self._is_marker
-        if self.conventions.decimal or len(shown) == 1 or not is_open.any():
-            return self.conventions.decimal or (shown.pop() if len(shown) == 1 else None)
+        if self.conventions.decimal:
+            return self.conventions.decimal
+        if len(shown) == 1 or not is_open.any():
+            return shown.pop() if len(shown) == 1 else None
         if self.declared == "count":
             whole = [mark for mark in MARKS if not (spellings.values[mark][is_open] % 1).any()]
             mark = whole[0] if len(whole) == 1 else None
@@ -266,8 +287,8 @@ class Column:
             mark = None if shown else self.settle(self) or earlier
         if mark is None:
             raise InputError(
-                f"{self.place(int(is_open[self._distinct[0]].argmax()))}, whose mark could be for decimals or thousands. "
-                'Save the numbers with no mark for thousands, or state the decimal mark, as in read_table(..., decimal=",").'
+                f"{self.place(int(is_open[self._codes].argmax()))}, whose mark could be for decimals or thousands. "
+                'Save it with no mark for thousands, or state the decimal mark, as in read_table(..., decimal=",").'
             )
         return mark
 
@@ -276,22 +297,23 @@ class Column:
     @cached_property
     def categories(self) -> Categories:
         """Its names. Unless it was declared as categories, those that differ only in case are one."""
-        is_declared = self.declared == "category" or isinstance(self.cells.dtype, pd.CategoricalDtype)
-        if not is_declared and len((folded := self._categories(fold=True, literal=False)).values) > 1:
-            return folded
-        return self.labels if not is_declared else self._categories(fold=False, literal=True)
+        folded = self._categories(fold=not self._is_literal)
+        return folded if len(folded.values) > 1 else self.labels  # AA, Aa and aa are three
 
     @cached_property
     def labels(self) -> Categories:
         """Its names, each as it is spelt."""
-        return self._categories(fold=False, literal=self.declared == "category")
+        return self._categories(fold=False)
 
-    def _categories(self, fold: bool, literal: bool) -> Categories:
+    @property
+    def _is_literal(self) -> bool:
+        return self.declared == "category" or isinstance(self.cells.dtype, pd.CategoricalDtype)
+
+    def _categories(self, fold: bool) -> Categories:
         codes, texts = self.written
-        is_missing = self._is_stated_missing if literal else self._is_marker
-        is_flag = len({text for text, is_out in zip(texts, is_missing, strict=True) if not is_out}) < 2
-        if "+" in texts or is_flag:  # beside +, or beside one other sign, a dash is a value
-            is_missing = is_missing & (self._is_stated_missing | ~np.isin(texts, ["-", "–", "—"]))
+        is_missing = self._is_stated_missing if self._is_literal else self._is_marker
+        if "+" in texts or np.count_nonzero(~is_missing) < 2:  # beside +, or beside one other sign, a dash is a value
+            is_missing = self._is_stated_missing | (is_missing & ~np.isin(texts, DASHES))
         given = [value.strip() if isinstance(value, str) else value for value in self._distinct[1].tolist()]
         keys = [match_key(text).casefold() if fold else match_key(text) for text in texts]
         present = np.flatnonzero(~is_missing).tolist()
@@ -321,16 +343,16 @@ def _any_of(items: tuple[object, ...]) -> str:
     return "(?i)^(" + "|".join(rf"\Q{name_of(item).strip()}\E" for item in items) + ")$"
 
 
-def _number(item: object) -> float | None:
-    return as_number(name_of(item))
+def _numbers_among(items: tuple[object, ...]) -> list[float]:
+    return [number for item in items if (number := as_number(name_of(item))) is not None]
 
 
 def _sentinels(values: Array) -> tuple[float, ...]:
     """The customary codes that cannot be readings: those far outside the rest, or below 0 where the rest are not."""
-    others = values[~np.isnan(values) & ~np.isin(values, SENTINELS)]
+    others = values[~np.isin(values, SENTINELS)]
     if len(others) < 2 or (low := others.min()) == (high := others.max()):
         return ()
-    reach = SENTINEL_GAP * (high / 2 - low / 2) * 2
+    reach = SENTINEL_GAP * (float(high) - float(low))
     return tuple(code for code in SENTINELS if code < 0 <= low or not low - reach <= code <= high + reach)
 
 
@@ -339,14 +361,13 @@ def _is_named(name: Hashable, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, words, re.IGNORECASE))
 
 
-def _counter(name: Hashable, values: Array) -> tuple[Kind, str] | None:
+def _not_a_reading(name: Hashable, values: Array) -> tuple[Kind, str] | None:
     """Why some numbers only say when or which a row is, if they do."""
     if len(values) < 2 or values.min() == values.max():
         return None
-    is_whole, is_epoch = not (values % 1).any(), False
-    for unit in (1, 1e3, 1e6, 1e9):
-        is_epoch |= bool(EPOCHS[0] * unit < values.min() and values.max() < min(EPOCHS[1] * unit, 1.25 * values.min()))
-    if _is_named(name, TIME_NAME) or (is_epoch and (is_whole or len(values) < FEWEST_ROWS)):
+    low, high, is_whole = float(values.min()), float(values.max()), not (values % 1).any()
+    is_epoch = any(EPOCHS[0] * unit < low and high < EPOCHS[1] * unit for unit in (1, 1e3, 1e6, 1e9))
+    if _is_named(name, TIME_NAME) or (is_epoch and high < EPOCH_SPREAD * low):
         return "time", "it holds times"
     if is_whole and _is_named(name, IDENTIFIER_NAME):
         return "identifier", "it numbers the rows"
@@ -359,13 +380,15 @@ def _counter(name: Hashable, values: Array) -> tuple[Kind, str] | None:
     if not is_whole:
         return None
     distinct, codes = np.unique(values, return_inverse=True)
-    if len(distinct) == len(values) and len(values) ** 2 / 2 >= EXPECTED_TIES * np.ptp(values):
-        return "identifier", "no whole number in it comes twice, as in a serial number"
+    span = high - low + 1
+    expected_ties = len(values) + span * math.expm1(-len(values) / span)
+    if FEWER_TIES * max(1, len(values) - len(distinct)) <= expected_ties and span < FEWER_TIES * len(values):
+        return "identifier", "its whole numbers hardly ever come twice, as with serial numbers"
     return ("identifier", "it numbers groups of rows") if _names_groups(codes) else None
 
 
 def _names_groups(codes: Indices) -> bool:
     """Whether many values each come in one run of rows, or all equally often, as readings never do by chance."""
-    sizes = np.bincount(codes)
+    sizes = np.unique(codes, return_counts=True)[1]
     is_grouped = np.count_nonzero(np.diff(codes)) < len(sizes) or np.ptp(sizes) == 0
     return bool(FEWEST_GROUPS <= len(sizes) <= len(codes) / 2 and is_grouped)

@@ -15,9 +15,10 @@ from ..solver.program import Indices, Mask
 from .columns import Column
 from .table import ROLES, Table, heading
 
-COUNT_NAMES = ("count", "counts", "n", "freq", "frequency")
+COUNT_NAMES, READING_NAMES = ("count", "counts", "n"), ("freq", "frequency")  # the latter may name either
 CHANNEL_NAMES = ("channel", "sensor")
 LABEL_NAMES = ("label", "class", "state", "status", "condition", "target", "diagnosis", "y")
+FEW_NUMBERS = 16  # distinct ones, for a column to be codes and not readings
 LARGEST_COUNT = 1e15  # whole numbers are exact up to about here
 
 
@@ -27,34 +28,39 @@ def as_counts(table: Table, is_training: bool, label: Hashable = None) -> Table 
     It has `symbol`, and any of `label`, `channel` and `count`. Other columns keep their names. `label` names that
     column, if it is known.
     """
-    names = [heading(name) for name in table.names]
     count = count_column(table)
-    if count is None and "symbol" not in names:
-        return _from_contingency_table(table) if _is_contingency_table(table, is_training) else None
-    for synonyms in (CHANNEL_NAMES, COUNT_NAMES):
-        places = [j for j, name in enumerate(names) if name in synonyms]
-        if len(places) == 1 and (synonyms is CHANNEL_NAMES or "symbol" in names):
-            names[places[0]] = synonyms[0]
-    if count is not None:
-        names[count] = "count"
-    if label is not None and "label" not in names and table.grid.has_header:
-        names[table.names.index(label)] = "label"
-
-    spare = [j for j, name in enumerate(names) if name and name not in ROLES]
-    if not table.grid.has_header:  # from the left: a class, if this is training; a channel, if there is room; a symbol
-        roles = ["label", "channel"][not is_training and len(spare) < 3 :][: len(spare) - 1] + ["symbol"]
-    elif "symbol" in names:
-        roles = ["label"] * (is_training and "label" not in names and len(spare) == 1 and _may_label(table, spare[0]))
-    else:
-        roles = ["label"] * ("label" not in names and len(spare) == 2) + ["symbol"]
-        spare.sort(key=lambda j: names[j] not in LABEL_NAMES)
-    if len(roles) == len(spare):
-        for j, role in zip(spare, roles, strict=True):
-            names[j] = role
-    if "symbol" not in names:
+    if count is None and not table.has("symbol"):
+        is_across = _is_contingency_table(table, is_training) and label in (None, table.names[0])
+        return _from_contingency_table(table) if is_across else None
+    if table.grid.has_header:
+        roles = _roles_by_name(table, count, is_training, label)
+    else:  # a test sample needs no class, and one channel needs no name
+        optional = ["label", "channel"] if is_training or len(table.names) == len(ROLES) else ["channel"]
+        roles = dict(enumerate([*optional[: len(table.names) - 2], "symbol", "count"]))
+    if "symbol" not in roles.values():
         return None
-    kept = [role if role in ROLES else name for role, name in zip(names, table.names, strict=True)]
-    return _tidy(table, table.grid.frame.set_axis(kept, axis=1))
+    return _tidy(table, table.grid.frame.set_axis([roles.get(j, own) for j, own in enumerate(table.names)], axis=1))
+
+
+def _roles_by_name(table: Table, count: int | None, is_training: bool, label: Hashable) -> dict[int, str]:
+    """By the places of the columns. One or two with other names fill the roles of label and symbol."""
+    names = [heading(name) for name in table.names]
+    roles = {j: name for j, name in enumerate(names) if name in ROLES}
+    known = {
+        "label": [j for j, name in enumerate(table.names) if name == label],
+        "channel": [j for j, name in enumerate(names) if name in CHANNEL_NAMES],
+        "count": [j for j, name in enumerate(names) if name in COUNT_NAMES + READING_NAMES]
+        if count is None
+        else [count],
+    }
+    roles |= {places[0]: role for role, places in known.items() if len(places) == 1 and role not in roles.values()}
+    spare = [j for j, own in enumerate(table.columns) if j not in roles and own.name != ""]
+    spare.sort(key=lambda j: names[j] not in LABEL_NAMES)
+    vacant = [role for role in ("label", "symbol") if role not in roles.values()]
+    if vacant == ["label"]:
+        is_label = is_training and len(spare) == 1 and (names[spare[0]] in LABEL_NAMES or _leads(table, spare[0]))
+        return roles | {spare[0]: "label"} if is_label else roles
+    return roles | dict(zip(spare[::-1], vacant[::-1], strict=False)) if len(spare) <= len(vacant) else roles
 
 
 def count_column(table: Table) -> int | None:
@@ -66,21 +72,20 @@ def count_column(table: Table) -> int | None:
     columns = table.columns
     if declared := [j for j, own in enumerate(columns) if own.declared == "count"]:
         return declared[0]
-    named = [j for j, own in enumerate(columns) if heading(own.name) in COUNT_NAMES]
+    named = [j for j, own in enumerate(columns) if heading(own.name) in COUNT_NAMES + READING_NAMES]
     if not table.grid.has_header and len(columns) <= len(ROLES):
-        named = [len(columns) - 1] * (not any(own.holds_numbers for own in columns[:-1][:2]))
-    if len(named) != 1 or columns[named[0]].declared or not _is_whole(columns[named[0]]):
+        named = [] if any(own.holds_numbers for own in columns[:-1][:2]) else [len(columns) - 1]
+    if len(named) != 1 or (count := columns[named[0]]).declared or not _is_whole(count):
         return None
-    others = [own for own in columns if own is not columns[named[0]] and own.name != ""]
-    codes = [own.written[0] for own in others]
-    varying = [own for own in codes if own.max() > own.min()]
-    is_crossed = len(varying) < 2 or all(len(np.unique(own)) < len(table) for own in varying)
-    has_roles = any(heading(own.name) in CHANNEL_NAMES for own in others)
-    is_discrete = all(
-        not own.holds_numbers or len(own.written[1]) <= 1 + limits.HYPOTHESES or has_roles for own in others
-    )
-    is_distinct = bool(others) and not pd.DataFrame(dict(enumerate(codes))).duplicated().any()
-    return named[0] if (is_crossed or has_roles) and is_discrete and is_distinct else None
+    others = [own for own in columns if own is not count and own.name != ""]
+    if not others or any(own.is_bookkeeping for own in others):
+        return None
+    codes = pd.DataFrame({j: own.written[0] for j, own in enumerate(others)})
+    distinct = codes.nunique()
+    is_plain = heading(count.name) in COUNT_NAMES and any(heading(own.name) in CHANNEL_NAMES for own in others)
+    are_few = all(distinct[j] <= (FEW_NUMBERS if own.holds_numbers else limits.BARS) for j, own in enumerate(others))
+    are_crossed = (distinct > 1).sum() < 2 or distinct.max() < len(table)
+    return named[0] if (is_plain or (are_few and are_crossed)) and not codes.duplicated().any() else None
 
 
 def whole_counts(column: Column) -> Indices:
@@ -108,8 +113,7 @@ def classes_of(column: Column, labels: Iterable[object] | None) -> tuple[list[ob
         return found.values, found.codes
     names = name_list(labels := list(labels), "labels")
     refuse_repeats(names, "labels")
-    lookup, (codes, texts) = Lookup(names, HYPOTHESES, by_position=False), column.written
-    classes = np.array([lookup.find(text) for text in texts])[codes]
+    classes = column.decode(Lookup(names, HYPOTHESES, by_position=False).find)
     require((classes >= 0) | (found.codes < 0), column, f"Give it one of the labels {listed(names)}, or drop the row.")
     return labels, classes
 
@@ -130,28 +134,31 @@ def expanded(table: Table, count: Hashable) -> Table:
     return table.with_frame(frame.iloc[rows], "The table holds counts, so each row stands for so many readings.")
 
 
-def by_channel(tidy: Table, channels: Sequence[Hashable] | None) -> Table:
-    """A row for each sample, and a column of categories for each channel; by default, for each that it names."""
-    symbols, named = (
-        tidy.column("symbol"),
-        tidy.column("channel") if tidy.has("channel") or not channels or len(channels) > 1 else None,
-    )
+def by_channel(tidy: Table, channels: Sequence[Hashable]) -> Table:
+    """A row for each sample, and a column of categories for each of some channels."""
+    symbols, which = tidy.column("symbol"), np.zeros(len(tidy), int)
+    require(symbols.decode(bool) > 0, symbols, "Name the symbol.")
+    if len(channels) > 1 or tidy.has("channel"):
+        which = tidy.column("channel").decode(Lookup(name_list(channels, "channels"), CHANNELS, by_position=False).find)
+        require(which >= 0, tidy.column("channel"), f"That is not a channel. Use {listed(channels)}.")
+    if tidy.has("label"):
+        require_labels(tidy)
     codes, texts = symbols.written
-    require(np.array([*map(bool, texts)])[codes], symbols, "Name the symbol.")
-    channels = channels or named.categories.names
-    which = np.zeros(len(tidy), int)
-    if named:
-        lookup = Lookup(name_list(channels, "channels"), CHANNELS, by_position=False)
-        which = np.array([lookup.find(text) for text in named.written[1]])[named.written[0]]
-        require(which >= 0, named, f"That is not a channel. Use {listed(channels)}.")
+    cells = np.array(texts, object)[codes]
     frame = tidy.grid.frame[[name for name in ("label", "count") if tidy.has(name)]].copy()
     for k, name in enumerate(channels):
-        own = np.where(which == k, np.array(texts, object)[codes], None)
-        frame[name] = pd.Categorical(own, in_written_order(own[which == k]), ordered=True)
-    table = tidy.with_frame(frame)
-    if table.has("label") and table.has("count") and "" not in table.conventions.missing:
-        require(table.column("label").labels.codes >= 0, table.column("label"), "Name its class.")
-    return expanded(table, "count") if tidy.has("count") else table
+        own = pd.Series(cells).where(which == k)
+        frame[name] = pd.Categorical(own, in_written_order(cells[which == k]), ordered=True)
+    return expanded(tidy.with_frame(frame), "count") if tidy.has("count") else tidy.with_frame(frame)
+
+
+def require_labels(tidy: Table) -> None:
+    """Counts with no label are more likely under a merged cell than of no class, unless the user has said so."""
+    column = tidy.column("label")
+    has_label = column.labels.codes >= 0
+    if not has_label.any() or (tidy.has("count") and not tidy.conventions.missing):
+        mend = "Name its class, or leave such rows out with read_table(..., missing=[...])."
+        require(has_label, column, mend)
 
 
 def in_written_order(symbols: Iterable[str]) -> list[str]:
@@ -165,14 +172,14 @@ def _tidy(table: Table, frame: pd.DataFrame) -> Table:
     return replace(tidy, types=(("count", "count"),) * tidy.has("count"))
 
 
-def _may_label(table: Table, j: int) -> bool:
-    return heading(table.names[j]) in LABEL_NAMES or (j == 0 and table.columns[j].kind == "category")
+def _leads(table: Table, j: int) -> bool:
+    return j == 0 and table.columns[j].kind == "category"
 
 
 def _is_whole(column: Column) -> bool:
     """Whether it holds counts, under either decimal mark."""
-    if column.cells.dtype.kind in "iuf":
-        return bool(((column.cells >= 0) & (column.cells % 1 == 0)).all())
+    if not column.is_text:
+        return column.cells.dtype.kind in "iuf" and bool(((column.cells >= 0) & (column.cells % 1 == 0)).all())
     spelled = (own[np.unique(column.written[0])] for own in column.spellings.values.values())
     return any(((own >= 0) & (own % 1 == 0)).all() for own in spelled)
 
@@ -189,6 +196,7 @@ def _is_contingency_table(table: Table, is_training: bool) -> bool:
 def _from_contingency_table(table: Table) -> Table:
     frame, is_named = table.grid.frame, not table.columns[0].holds_numbers
     counts = frame.iloc[:, int(is_named) :]
-    tidy = {"label": frame.iloc[:, 0].to_numpy().repeat(counts.shape[1])} if is_named else {}
-    tidy |= {"symbol": np.tile(counts.columns, len(frame)), "count": counts.to_numpy().ravel()}
+    tidy = {"symbol": np.tile(counts.columns, len(frame)), "count": counts.to_numpy().ravel()}
+    if is_named:
+        tidy["label"] = frame.iloc[:, 0].to_numpy().repeat(counts.shape[1])
     return _tidy(table, pd.DataFrame(tidy, frame.index.repeat(counts.shape[1])))

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import zlib
 from itertools import islice
@@ -23,7 +24,7 @@ from .layout import DELIMITERS, Layout, Row, find_delimiter, find_header, split,
 
 OPENING_LINES = 200  # among which the header must be
 CHUNK_CELLS = 1_000_000  # read at a time, between signs of life
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # given all that exist, the guess is sometimes wrong
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is right; judging by looks misreads 21.5 °C
 GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how such files begin
 SUMMARY = r"(?i)(#|(grand |sub)?(totals?|sum|summe|gesamt|average|mean|end of|generated|exported|source:|note:)(\W|$))"
 MOST_SUMMARIES = 10  # lines at the end that may be totals or remarks
@@ -76,9 +77,12 @@ def _from_sheets(sheets: dict[str, pd.DataFrame], header: int | bool | None, nam
 
 
 def _from_text(content: bytes, header: int | bool | None, delimiter: str | None) -> Grid:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    fitting = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)
+    decoded = min(fitting, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in (text := str(decoded)):
-        raise InputError("The file is neither text, a workbook nor Parquet. Save it as CSV or XLSX.")
+        raise InputError(
+            "The file is neither text, a workbook nor Parquet: it has NUL or other stray bytes. Save it as CSV or XLSX."
+        )
     text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
     lines = text.split("\n", OPENING_LINES)[:OPENING_LINES]
     delimiter = delimiter or find_delimiter(lines[header - 1 if header else 0 :])
@@ -126,9 +130,10 @@ def _layout(opening: list[tuple[int, Row]], header: int | bool | None) -> Layout
 
 def _grid(opening: list[tuple[int, Row]], layout: Layout, body: pd.DataFrame, note: str, delimiter: str | None) -> Grid:
     """Name the columns, and drop the lines that are not rows."""
-    body, notes = body.apply(lambda column: column.str.strip()).rename_axis("line"), [note]
-    is_filled = (body != "").to_numpy(bool)
-    body, is_used = body[is_filled.any(1)], is_filled.any(0)
+    columns = [column.str.strip() for _, column in body.items()]
+    is_filled = np.array([column.array != "" for column in columns], bool).reshape(len(columns), -1)
+    body, notes = pd.concat(columns, axis=1).rename_axis("line"), [note]
+    body, is_used = _without(body, ~is_filled.any(0)), is_filled.any(1)
     if layout.header is None:
         names = [f"column {place + 1}" for place in np.cumsum(is_used) - 1]
         notes.append("No line is a header, so the columns are numbered.")
@@ -136,17 +141,23 @@ def _grid(opening: list[tuple[int, Row]], layout: Layout, body: pd.DataFrame, no
         line, names = opening[layout.header]
         names = _names_over(body, is_used, names, line)
         notes.append(f"Line {line} is the header.")
-        is_repeat = np.all([body.iloc[:, j] == name for j, name in enumerate(names)], 0)
-        if is_repeat.any() and len(names) > 1:
-            notes.append(f"Left out, since the header is repeated there: {places(body.index[is_repeat])}.")
-            body = body[~is_repeat]
+        suspects = body[body.iloc[:, names.index(max(names))] == max(names)]
+        repeats = suspects.index[(suspects.to_numpy() == np.array(names, object)).all(1)]
+        if len(repeats) and len(names) > 1:
+            notes.append(f"Left out, since the header is repeated there: {places(repeats)}.")
+            body = body.drop(repeats)
     if skipped := [line for i, (line, row) in enumerate(opening[: layout.start]) if any(row) and i != layout.header]:
         notes.append(f"Left out as titles or units: {places(pd.Index(skipped, name='line'))}.")
     if len(remarks := _remarks(body)):
         notes.append(f"Left out as totals or remarks: {places(remarks)}.")
     kept = [j for j in range(body.shape[1]) if is_used[j] or (layout.header is not None and names[j])]
-    frame = body.drop(remarks).iloc[:, kept].set_axis([names[j] for j in kept], axis=1)
+    frame = _without(body, body.index.isin(remarks)).iloc[:, kept].set_axis([names[j] for j in kept], axis=1)
     return Grid(frame, tuple(notes), delimiter, layout.header is not None)
+
+
+def _without(body: pd.DataFrame, is_out: Mask) -> pd.DataFrame:
+    """Taking rows copies every column, which most files can be spared."""
+    return body[~is_out] if is_out.any() else body
 
 
 def _names_over(body: pd.DataFrame, is_used: Mask, names: Row, line: int) -> Row:
@@ -168,9 +179,9 @@ def _remarks(body: pd.DataFrame) -> pd.Index:
     if body.shape[1] < 2 or not len(body):
         return body.index[:0]
     first = body.iloc[:, 0]
-    commented = body[first.str.match(r"(#|//)( |$)").to_numpy(bool)]
+    commented = body[first.str.match(r"(#|//)( |$)|```").to_numpy(bool)]
     lines = [line for line, *row in commented.itertuples() if 2 * sum(map(bool, row)) <= len(row)]
-    for line, *row in body[::-1][: min(MOST_SUMMARIES, len(body) - 1)].itertuples():
+    for line, *row in body[1:][-MOST_SUMMARIES:][::-1].itertuples():
         j, word = next((j, cell) for j, cell in enumerate(row) if cell)
         is_alone = not word.startswith("#") or sum(map(bool, row)) == 1  # #N/A and #7 begin rows too
         if not (re.match(SUMMARY, word) and is_alone and (body.iloc[:, j] == word).sum() == 1):

@@ -144,11 +144,11 @@ class Table:
 
     @cached_property
     def _marks_shown(self) -> set[str]:
-        is_text = (own for own in tracked(self.columns, "Reading columns") if own.cells.dtype.kind not in "biufmM")
-        return set().union(*(own.spellings.marks_shown for own in is_text if own.kind == "number"))
+        spelled = (own for own in tracked(self.columns, "Reading columns") if own.is_text and own.holds_numbers)
+        return {mark for own in spelled for mark in own.spellings.marks_shown}
 
     def _decimal_mark(self, column: Column) -> str | None:
-        """For a column such as 950 and 1.100: the mark of the other columns, or else a point unless that is in doubt."""
+        """For a column such as 950 and 1.100: the other columns' mark, or else a point unless that is in doubt."""
         if len(self._marks_shown) == 1:
             return next(iter(self._marks_shown))
         texts = column.written[1]
@@ -215,23 +215,17 @@ def read_table(
     if isinstance(source, str | os.PathLike):
         check.at_most(Path(source).stat().st_size, limits.FILE, "The file", "bytes")
         source = Path(source).read_bytes()
-    file = None
     if isinstance(source, bytes):
         file = File(source, header, delimiter, sheet)
-        grid = read_file(*file)
+        table = Table(_with_index(read_file(*file)), file=file)
     elif header is not None or delimiter or sheet:
         raise InputError("header, delimiter and sheet describe a file. Leave them out, or give the file's path.")
-    elif isinstance(source, Table):
-        earlier, types = source.conventions, dict(source.types) | types
-        conventions = Conventions(
-            decimal or earlier.decimal, earlier.missing + conventions.missing, earlier.keep + conventions.keep
-        )
-        if conventions == earlier and tuple(types.items()) == source.types:
-            return source
-        grid, file = source.grid, source.file
     else:
-        grid = Grid(_frame(source))
-    table = Table(grid._replace(frame=_with_index(grid.frame)), conventions, tuple(types.items()), file)
+        table = source if isinstance(source, Table) else Table(_with_index(Grid(_frame(source))))
+    if types or conventions != Conventions():
+        table = replace(
+            table, conventions=table.conventions.then(conventions), types=table.types + tuple(types.items())
+        )
     if not len(table) or not table.columns:
         raise InputError("The table has no rows. Give at least one row, under the header.")
     return table
@@ -248,7 +242,7 @@ def _frame(source: object) -> pd.DataFrame:
     if isinstance(source, pd.Series):  # with several levels, as groupby(...).size() gives
         return source.to_frame("count" if source.index.nlevels > 1 else source.name or 0).copy()
     try:
-        return pd.DataFrame(source, copy=True).infer_objects()  # type: ignore[call-overload]
+        return pd.DataFrame(source, copy=True).infer_objects()
     except (ValueError, TypeError) as error:
         raise InputError(f"A {type(source).__name__} is no table ({error}). Give a data frame or a path.") from None
 
@@ -266,7 +260,7 @@ def _parquet(frame: pd.DataFrame) -> bytes:
     return pd.DataFrame(columns).to_parquet()
 
 
-def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+def _with_index(grid: Grid) -> Grid:
     """With the levels of its index that belong to a table of counts as columns."""
-    levels = [name for name in frame.index.names if heading(name) in ROLES and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
+    levels = [name for name in grid.frame.index.names if heading(name) in ROLES and name not in grid.frame.columns]
+    return grid._replace(frame=grid.frame.reset_index(levels)) if levels else grid

@@ -28,7 +28,8 @@ Raw readings, a row for each moment:
 <pre class="dd-code">state,temperature,vibration\nhealthy,61.2,0.94\nworn,66.0,1.71</pre>
 Or counts:
 <pre class="dd-code">label,channel,symbol,count\nhealthy,vibration,low,70\nworn,vibration,low,12</pre>
-A test file is the same, and needs no column for the class. Workbooks, Parquet and loggers' text files do too. {links}</details>"""
+A test file is the same, and needs no column for the class.
+Workbooks, Parquet and loggers' text files do too. {links}</details>"""
 
 KEY = (
     "<b>Drag the white point</b>, which is the test type. Each diamond is a class's training type.<br><br>"
@@ -157,7 +158,8 @@ def _reports(settings: Settings) -> str:
     lines = [*report.notes, *(f"Test file: {note}" for note in test.sample.notes), *map(str, entries)]
     items = "".join(f"<li>{escape(line)}</li>" for line in lines)
     summary = "How the file was read" + f" ({omissions} left out)" * bool(omissions)
-    return f'<details class="dd-note"><summary>{summary}</summary><ul class="dd-report" tabindex="0">{items}</ul></details>'
+    listing = f'<ul class="dd-report" tabindex="0">{items}</ul>'
+    return f'<details class="dd-note"><summary>{summary}</summary>{listing}</details>'
 
 
 def _classes(own: Training) -> str:

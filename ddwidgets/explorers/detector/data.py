@@ -5,7 +5,7 @@ import io
 import json
 import zlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -42,6 +42,7 @@ class Data:
         keywords: for the file, those of `read_table` as JSON.
         labels: the classes, where a file does not settle their order or type.
         on_problem: whether it names the outputs of the explorer's own channels.
+        read: the table that the file gives, if it has been read already.
     """
 
     counts: tuple = ()
@@ -50,6 +51,7 @@ class Data:
     keywords: str = "{}"
     labels: tuple[object, ...] = ()
     on_problem: bool = True
+    read: Table | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of_samples(cls, samples: Sample | Samples, labels: Iterable[object] | None = None) -> "Data":
@@ -65,10 +67,7 @@ class Data:
         """As a file that is read in the same way."""
         file, keywords = table.as_file()
         check.at_most(len(file), limits.UPLOAD, "The file", "bytes")
-        data = cls(file=file, keywords=json.dumps(keywords, default=name_of))
-        if table.file:
-            vars(data)["table"] = table  # which need not be read twice
-        return data
+        return cls(file=file, keywords=json.dumps(keywords, default=name_of), read=table if table.file else None)
 
     @classmethod
     def of_record(cls, record: Mapping[str, Nested]) -> "Data":
@@ -111,7 +110,7 @@ class Data:
     @cached_property
     def table(self) -> Table:
         """The file, read."""
-        return read_table(self.file, **json.loads(self.keywords))
+        return self.read or read_table(self.file, **json.loads(self.keywords))
 
     @cached_property
     def tidy(self) -> Table | None:
@@ -191,7 +190,7 @@ class Training:
         return Detector(self.network, lam, level=level, labels=self.labels).fit(self.samples)
 
     @cached_property
-    def sizes(self) -> tuple[str, Array, Array]:
+    def sizes(self) -> tuple[str, np.ndarray, Array]:
         """What is counted, each class's number of them, and the number of independent ones that they are worth."""
         if self.sensors:
             return "rows", self.sensors.sizes, self.sensors.effective_sizes
@@ -251,7 +250,7 @@ def _sensors(data: Data, reading: Reading, columns: tuple[str, ...]) -> Sensors:
 
 
 def pump_readings(states: dict[str, int], seed: int) -> pd.DataFrame:
-    """A made-up table, with so many rows in each state. A worn pump is warmer and shakes more; its pressure is the same."""
+    """A made-up table, with so many rows in each state. A worn pump is warmer and shakes more."""
     rng, state = np.random.default_rng(seed), np.repeat(list(states), list(states.values()))
     is_worn = state == "worn"
     columns = {

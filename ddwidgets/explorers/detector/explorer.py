@@ -23,11 +23,11 @@ from .settings import DATA_SETTINGS, OWN_DATA
 class DetectorExplorer(Explorer):
     """Run the test on simulated samples, or on your own. `result` is the `Decision`.
 
-    `training` and `test` take counts, samples, or a table of counts or raw readings, as `read_table` takes or gives. For
-    readings, `label`, `groups` and `sensors` name columns and `levels=3` cuts them; by default the label is guessed
-    and the best three sensors are picked. `threshold` is "level" (with `level=0.05`) or "lam"; by default your own
-    training data gets a level. Simulated samples follow `n=40`, `truth=0` and `seed=0`. Its panels are "types",
-    "statistics", "regions" and "network". It takes the arguments of `Explorer` too.
+    `training` and `test` take counts, samples, or a table of counts or of raw readings: anything that `read_table`
+    takes or gives. For readings, `label`, `groups` and `sensors` name columns and `levels=3` cuts them; by default the
+    label is guessed and the best three sensors are picked. `threshold` is "level" (with `level=0.05`) or "lam"; by
+    default your own training data gets a level. Simulated samples follow `n=40`, `truth=0` and `seed=0`. Its panels are
+    "types", "statistics", "regions" and "network". It takes the arguments of `Explorer` too.
 
     >>> explorer = DetectorExplorer(training=[[[70, 20, 10]], [[10, 30, 60]], [[20, 70, 10]]], test=[[3, 7, 10]])
     >>> explorer.result.label
