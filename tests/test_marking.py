@@ -14,7 +14,7 @@ from nbgrader.api import Gradebook
 
 import ddwidgets as dd
 from ddwidgets.coursework import Task, answer_files
-from ddwidgets.coursework.marking.restoring import restore
+from ddwidgets.coursework.marking import restore
 
 from .assignments import FOLDER, SOURCES, cells, command, solved
 

@@ -1,7 +1,6 @@
-"""The file in which a dragged answer outlives the kernel."""
+"""The file in which a dragged answer outlives the kernel. A check reads it without importing any widget."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ def write(path: Path, value: Array) -> None:
     write_whole(path, FORMAT.dumps({"value": value.tolist()}))
 
 
-def read(path: Path) -> Any:
+def read(path: Path) -> object:
     """A saved answer."""
     fields = FORMAT.loads(path.read_bytes())
     if "value" not in fields:

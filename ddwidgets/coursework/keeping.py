@@ -2,10 +2,10 @@
 
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..model.validation import Array, InputError
 from ..panels.plot import Plot
@@ -14,8 +14,7 @@ from ..widgets.component import Component
 from ..widgets.simplex import ProportionSimplex
 from ..widgets.theme import typeset
 from . import answer_files
-from .comparing import WrongAnswer
-from .parts import Target
+from .parts import Target, WrongAnswer
 
 
 class KeptAnswer(Pictured):
@@ -43,10 +42,10 @@ class KeptAnswer(Pictured):
         return value
 
     @value.setter
-    def value(self, value: Any) -> None:
+    def value(self, value: ArrayLike) -> None:
         self.component.value = value
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in ("function", "labels", "description"):  # students take this box for the component in it
             setattr(self.component, name, value)
         else:
@@ -64,7 +63,7 @@ class KeptAnswer(Pictured):
             return "Nothing is saved yet."
         return f"Restored from {self._path.name}."
 
-    def _save(self, _: Any) -> None:
+    def _save(self, _: object) -> None:
         status = "Not saved."
         try:
             answer_files.write(self._path, self.component.value)

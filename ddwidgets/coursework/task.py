@@ -4,14 +4,14 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..model.validation import InputError
-from . import answer_files, seeding
-from .comparing import WrongAnswer, numeric
-from .parts import Target
+from . import answer_files
+from .exercise import checked_id, digest, drawn, load
+from .parts import Target, WrongAnswer, numeric
 
 if TYPE_CHECKING:
     from ..widgets.component import Component
@@ -37,17 +37,17 @@ class Task:
     >>> task = Task("tilting", "ada")
     >>> task.check("divergence", lambda p, q: np.sum(p * np.log2(p / q)))
     Traceback (most recent call last):
-    ddwidgets.coursework.comparing.WrongAnswer: That is in bits. Use natural logarithms.
+    ddwidgets.coursework.parts.WrongAnswer: That is in bits. Use natural logarithms.
     """
 
     def __init__(self, assignment: str | os.PathLike[str], student_id: str | int, *, key: str = "") -> None:
-        self.assignment, draw = seeding.load(assignment)
-        self.student_id = seeding.checked_id(student_id)
-        self._digest = seeding.digest(self.assignment, self.student_id, str(key or ""))
-        exercise = seeding.drawn(draw, self._digest)
+        self.assignment, draw = load(assignment)
+        self.student_id = checked_id(student_id)
+        self._digest = digest(self.assignment, self.student_id, str(key or ""))
+        exercise = drawn(draw, self._digest)
         self.problem, self.given, self.parts = exercise.problem, exercise.given, exercise.parts
 
-    def check(self, part: str, answer: Any, *, hidden: bool = False) -> None:
+    def check(self, part: str, answer: object, *, hidden: bool = False) -> None:
         """Say that an answer is right, or raise `WrongAnswer` with a hint.
 
         For the `value` of a widget from `keep`, it checks what is saved now. `hidden` adds a function's hidden cases
@@ -79,9 +79,9 @@ class Task:
         path = Path(f"answer-{name}-{self._digest[:8]}.json").resolve()
         return KeptAnswer(name, component, path, part if isinstance(part, Target) else None)
 
-    def _latest(self, part: str, answer: Any) -> tuple[Any, str]:
+    def _latest(self, part: str, answer: object) -> tuple[object, str]:
         """The answer to judge, and for one that could be dragged, a line that says which it is."""
-        if hasattr(answer, "component"):  # the widget itself
+        if hasattr(answer, "component") and hasattr(answer, "value"):  # the widget itself
             answer = answer.value
         if isinstance(answer, answer_files.Dragged) and answer.path:
             saved = _saved(answer.path)
@@ -97,7 +97,7 @@ class Task:
         return "\n".join([f"Assignment {self.assignment!r} for {self.student_id!r}", *lines])
 
 
-def _saved(path: Path) -> Any:
+def _saved(path: Path) -> object:
     """The answer in a file that the student should have."""
     try:
         return answer_files.read(path)
@@ -109,5 +109,5 @@ def _saved(path: Path) -> Any:
         ) from None
 
 
-def _shown(answer: Any) -> str:
+def _shown(answer: object) -> str:
     return str(numeric(answer).round(4).tolist())

@@ -11,15 +11,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 from unittest import mock
 
 from tqdm import tqdm
 
 from ..model.validation import InputError
-from .comparing import WrongAnswer
 from .course import read_notebook
-from .parts import Function, Part, Target
+from .parts import Function, Part, Target, WrongAnswer
 from .task import MARKING, Task
 
 MAGIC = re.compile(r"^[%!].*", re.MULTILINE)  # IPython's own lines, which plain Python cannot run
@@ -52,7 +50,7 @@ def try_assignment(notebook: Path, students: int) -> Trial:
     trial = Trial(students)
     with _copy_of(notebook.parent), mock.patch.dict(os.environ, MARKING), contextlib.redirect_stdout(None):
         for student in tqdm([f"s{number:03}" for number in range(students)], disable=None, leave=False):
-            scope: dict[str, Any] = {"__name__": "__main__", "display": print}
+            scope: dict[str, object] = {"__name__": "__main__", "display": print}
             faults = list(_run(cells, scope, student))
             tasks = [value for value in scope.values() if isinstance(value, Task)]
             if not tasks and not faults:
@@ -74,7 +72,7 @@ def _copy_of(folder: Path) -> Iterator[None]:
             yield
 
 
-def _run(cells: dict[int, str], scope: dict[str, Any], student: str) -> Iterator[str]:
+def _run(cells: dict[int, str], scope: dict[str, object], student: str) -> Iterator[str]:
     """What fails in the model solution. After an error that is no wrong answer, the rest would only echo it."""
     for number, source in cells.items():
         try:
@@ -101,7 +99,7 @@ def audit(part: Part) -> Iterator[str]:
         yield _raised(error)
 
 
-def _refusal(part: Part, answer: Any) -> str:
+def _refusal(part: Part, answer: object) -> str:
     try:
         part.judge(answer, hidden=True)
     except WrongAnswer as wrong:

@@ -1,0 +1,311 @@
+"""Steps for nbgrader that keep one student's notebook from spoiling their own mark, or anyone else's."""
+
+import copy
+import csv
+import io
+import json
+import os
+import sys
+import tempfile
+from collections import defaultdict
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any, TextIO
+from unittest import mock
+
+import nbformat
+from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader.api import Gradebook, MissingEntry, SubmittedNotebook
+from nbgrader.plugins import CsvExportPlugin
+from nbgrader.preprocessors import Execute, NbGraderPreprocessor
+from nbgrader.utils import is_solution
+from traitlets import Integer, default
+from traitlets.config import Config
+
+from .exercise import normalised
+from .task import ID_LOG
+
+Resources = dict[str, Any]
+
+FLAGS = "ddwidgets_flags"  # the key in a marked notebook's metadata
+ID_CELL = "student-id"
+NEW_CELL = {
+    "code": nbformat.v4.new_code_cell,
+    "markdown": nbformat.v4.new_markdown_cell,
+    "raw": nbformat.v4.new_raw_cell,
+}
+# The blank answer is not put back, since it would overwrite one that the student wrote in a cell of their own.
+DELETED = {
+    "code": "# This answer cell was deleted.",
+    "markdown": "*This answer cell was deleted. The answer may be in a cell nearby.*",
+}
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+# A loop that prints until its time is up would otherwise write hundreds of megabytes.
+MOST_OUTPUTS, LONGEST_TEXT = 100, 10_000
+
+_OURS, _NBGRADERS = f"{__name__}.", "nbgrader.preprocessors."
+
+
+def configure(config: Config) -> None:
+    """Add the steps to a course's `nbgrader_config.py`. What that file has already set is kept."""
+    config.Autograde.setdefault("exporter_class", _OURS + "ForgivingExporter")
+    config.Autograde.setdefault(
+        "sanitize_preprocessors",
+        [
+            _OURS + "RestoreCells",
+            _NBGRADERS + "OverwriteCells",
+            _NBGRADERS + "CheckCellMetadata",
+        ],
+    )
+    config.Autograde.setdefault(
+        "autograde_preprocessors",
+        [
+            _OURS + "ExecuteWhatCanRun",
+            _NBGRADERS + "IgnorePattern",
+            _NBGRADERS + "LimitOutput",
+            _NBGRADERS + "SaveAutoGrades",
+            _OURS + "ReportFlags",
+            _NBGRADERS + "AssignLatePenalties",
+            _NBGRADERS + "CheckCellMetadata",
+        ],
+    )
+    config.ExportApp.setdefault("plugin_class", _OURS + "ExportWithFlags")
+
+
+class ForgivingExporter(NotebookExporter):
+    """Reads a file that is no notebook as an empty one, so that its student still gets a mark and a flag."""
+
+    def from_file(self, file_stream: TextIO, resources: Any = None, **options: Any) -> Any:
+        try:
+            notebook = nbformat.read(file_stream, as_version=4)
+        except (ValueError, AttributeError, nbformat.ValidationError):
+            notebook, resources["is_unreadable"] = nbformat.v4.new_notebook(), True
+        return self.from_notebook_node(notebook, resources=resources, **options)
+
+
+class RestoreCells(NbGraderPreprocessor):
+    """Undo the duplicating, moving, deleting and retyping of cells, and lose nothing that the student wrote."""
+
+    def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        names, course = resources["nbgrader"], self.parent.parent.coursedir
+        folder = Path(course.format_path(course.release_directory, ".", names["assignment"]))
+        given = folder / f"{names['notebook']}.ipynb"
+        if not given.exists():
+            raise FileNotFoundError(f"{given} is missing. Run: nbgrader generate_assignment {names['assignment']}")
+        restored = nbformat.read(given, as_version=4)
+        restored.cells = restore(restored.cells, nb.cells, names["student"])
+        if resources.get("is_unreadable"):
+            flag(restored, "The file cannot be read as a notebook.")
+        return nbformat.v4.upgrade(restored), resources
+
+
+def restore(given: list[NotebookNode], submitted: list[NotebookNode], student: str) -> list[NotebookNode]:
+    """nbgrader's cells in their given order, with the student's answers in them and their other cells between."""
+    frame = [cell for cell in given if _grade_id(cell)]
+    places = [_place(cell, frame) for cell in submitted]
+    unmoved = _unmoved(places, len(frame))
+    answers: dict[int, list[NotebookNode]] = defaultdict(list)
+    following: dict[int, list[NotebookNode]] = defaultdict(list)  # the student's cells after each of the frame's
+    here = -1
+    for position, (cell, place) in enumerate(zip(submitted, places, strict=True)):
+        if place is not None and position in unmoved:
+            here = place
+        if place is None:
+            following[here].append(_plain(cell))
+        elif cell.source == frame[place].source:
+            answers[place] += []  # there, but untouched
+        elif is_solution(frame[place]):
+            answers[place].append(cell)
+            if place > here and cell.cell_type == "code":  # moved up, perhaps because the cells there need it
+                following[here].append(_plain(cell))
+        elif cell.cell_type == frame[place].cell_type:  # a locked cell that was edited, such as with an import
+            following[here - (place == here)].append(_plain(cell))
+
+    cells = following[-1]
+    for place, cell in enumerate(frame):
+        cells += _answered(cell, answers.get(place), student) if is_solution(cell) else [cell]
+        cells += following[place]
+    return cells
+
+
+def _grade_id(cell: NotebookNode) -> str | None:
+    entry = cell.get("metadata", {}).get("nbgrader")
+    return entry.get("grade_id") if isinstance(entry, dict) else None
+
+
+def _place(cell: NotebookNode, frame: list[NotebookNode]) -> int | None:
+    """Which given cell this is, or is a copy of. Some editors drop metadata, but keep a cell's id or its text."""
+    for key in (_grade_id, lambda each: each.get("id"), lambda each: each.source):
+        matches = [place for place, each in enumerate(frame) if key(each) and key(each) == key(cell)]
+        if len(matches) == 1:
+            return matches[0]
+    return None
+
+
+def _unmoved(places: list[int | None], count: int) -> set[int]:
+    """The positions of a long run of submitted cells that are still in their given order."""
+    blocks = SequenceMatcher(None, places, list(range(count)), autojunk=False).get_matching_blocks()
+    return {start + step for start, _, size in blocks for step in range(size)}
+
+
+def _answered(blank: NotebookNode, copies: list[NotebookNode] | None, student: str) -> list[NotebookNode]:
+    """An answer cell with what was written in each copy of it. Code runs copy by copy, and prose is joined."""
+    answer = copy.deepcopy(blank)
+    if not copies:
+        if _grade_id(blank) == ID_CELL:
+            answer.source = f"student_id = {student!r}  # no id was given, so this is the submitter's"
+        elif copies is None:
+            answer.source = DELETED.get(blank.cell_type, "")
+        return [answer]
+    if blank.cell_type == "code":
+        answer.source = copies[-1].source
+        return [*(NEW_CELL["code"](cell.source) for cell in copies[:-1]), answer]
+    answer.source = "\n\n".join(dict.fromkeys(cell.source for cell in copies))
+    if pictures := {name: data for cell in copies for name, data in cell.get("attachments", {}).items()}:
+        answer.attachments = pictures
+    return [answer]
+
+
+def _plain(cell: NotebookNode) -> NotebookNode:
+    """A cell's text and pictures, without outputs, tags or anything of nbgrader's."""
+    kept = {"attachments": cell.attachments} if cell.cell_type == "markdown" and "attachments" in cell else {}
+    return NEW_CELL.get(cell.cell_type, NEW_CELL["raw"])(cell.source, **kept)
+
+
+class ExecuteWhatCanRun(Execute):
+    """Executes like nbgrader, but starts again without any cell that kills the kernel or ignores an interrupt."""
+
+    memory_limit = Integer(4, help="Gigabytes that a student's kernel may take, on Linux.").tag(config=True)
+
+    @default("store_widget_state")
+    def _no_widget_state(self) -> bool:
+        return False  # feedback then shows each widget's picture
+
+    @default("shutdown_kernel")
+    def _kill_at_once(self) -> str:
+        return "immediate"
+
+    @default("extra_arguments")
+    def _guards(self) -> list[str]:
+        lines = ["get_ipython().ask_exit = lambda: None"]  # exit() would stop the kernel during the next cell
+        if sys.platform == "linux":
+            limit = self.memory_limit << 30
+            lines += [f"import resource; resource.setrlimit(resource.RLIMIT_DATA, ({limit}, {limit})); del resource"]
+        return [f"--IPKernelApp.exec_lines={line}" for line in lines]
+
+    def preprocess(self, nb: NotebookNode, resources: Resources, km: Any = None) -> tuple[NotebookNode, Resources]:
+        self._fatal: dict[int, str] = {}
+        with tempfile.TemporaryDirectory() as folder:
+            log = Path(folder, "ids")
+            log.touch()
+            # OpenBLAS reserves memory for each core, which on a large server would use up the limit.
+            with mock.patch.dict(os.environ, {ID_LOG: str(log), "OPENBLAS_NUM_THREADS": "1"}):
+                while not self._runs_through(nb, resources):
+                    self.log.warning("A cell stopped the kernel. Running the notebook again without it.")
+            ids = {json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()}
+        _flag_ids(nb, ids, resources["nbgrader"]["student"])
+        if self._fatal or _has_error(nb, "CellTimeoutError"):
+            flag(nb, "A cell ran out of time or stopped the kernel. The other cells were marked.")
+        return nb, resources
+
+    def _runs_through(self, nb: NotebookNode, resources: Resources) -> bool:
+        known = len(self._fatal)
+        try:
+            super().preprocess(nb, resources)
+        except (DeadKernelError, CellTimeoutError):
+            if len(self._fatal) == known:  # no cell is to blame
+                raise
+            return False
+        return True
+
+    def preprocess_cell(self, cell: NotebookNode, resources: Resources, index: int) -> tuple[NotebookNode, Resources]:
+        if index in self._fatal:
+            text = f"This cell was left out, because it {self._fatal[index]}."
+            cell.outputs = [nbformat.v4.new_output("error", ename="CellLeftOut", evalue=text, traceback=[text])]
+            return cell, resources
+        try:
+            return super().preprocess_cell(cell, resources, index)
+        except (DeadKernelError, CellTimeoutError) as error:
+            self._fatal[index] = "stops the kernel" if isinstance(error, DeadKernelError) else "never ends"
+            raise
+
+    def output(self, outs: list[NotebookNode], msg: dict[str, Any], display_id: str | None, cell_index: int) -> Any:
+        content = msg["content"]
+        if len(outs) >= MOST_OUTPUTS and msg["msg_type"] != "error":
+            return None
+        if msg["msg_type"] == "stream":
+            content["text"] = content["text"][:LONGEST_TEXT]
+        content.get("data", {}).pop(WIDGET_VIEW, None)
+        return super().output(outs, msg, display_id, cell_index)
+
+
+def _has_error(nb: NotebookNode, name: str) -> bool:
+    return any(output.get("ename") == name for cell in nb.cells for output in cell.get("outputs", []))
+
+
+def _flag_ids(nb: NotebookNode, ids: set[str], student: str) -> None:
+    """The answers are marked on the numbers of the id that was typed, and a person decides what a wrong id means."""
+    for other in sorted(ids - {normalised(student)}):
+        flag(nb, f"The notebook uses the id {other[:80]!r}, but {student!r} submitted it.")
+    if _has_error(nb, "SetupError"):
+        flag(nb, "The notebook gives no valid id, so its checks could not run.")
+
+
+def flag(nb: NotebookNode, reason: str) -> None:
+    """Note a reason for a person to look at a notebook."""
+    nb.metadata.setdefault(FLAGS, []).append(reason)
+
+
+def _literal(text: str) -> str:
+    """Text in which neither Markdown nor HTML finds any markup."""
+    return "".join(c if c.isalnum() or c in " ,." else f"&#{ord(c)};" for c in text)
+
+
+class ReportFlags(NbGraderPreprocessor):
+    """Raise formgrader's flag on a notebook, and give the reasons at its top."""
+
+    def preprocess(self, nb: NotebookNode, resources: Resources) -> tuple[NotebookNode, Resources]:
+        names = resources["nbgrader"]
+        if reasons := nb.metadata.get(FLAGS):
+            self.log.warning("FLAGGED %s, %s: %s", names["assignment"], names["student"], " ".join(reasons))
+            nb.cells.insert(0, nbformat.v4.new_markdown_cell(f"> **Flagged.** {_literal(' '.join(reasons))}"))
+            with Gradebook(names["db_url"]) as book:
+                book.find_submission_notebook(names["notebook"], names["assignment"], names["student"]).flagged = True
+                book.db.commit()
+        return nb, resources
+
+
+class ExportWithFlags(CsvExportPlugin):
+    """nbgrader's table of marks, with two more columns: whether a person has yet to mark, and any flags."""
+
+    def export(self, gradebook: Gradebook) -> None:
+        super().export(gradebook)
+        path = Path(self.to or "grades.csv")
+        header, *lines = path.read_text(encoding="locale").splitlines()
+        table = io.StringIO()
+        table.write(f"{header},needs_manual_grade,flags\n")
+        for line in lines:
+            assignment, _, _, student, _ = line.split(",", 4)
+            table.write(f"{line},")
+            csv.writer(table, lineterminator="\n").writerow(self._status(gradebook, assignment, student))
+        path.write_text(table.getvalue(), encoding="locale", errors="backslashreplace")
+
+    def _status(self, gradebook: Gradebook, assignment: str, student: str) -> tuple[bool, str]:
+        try:
+            submission = gradebook.find_submission(assignment, student)
+        except MissingEntry:
+            return False, ""
+        reasons = [reason for notebook in submission.notebooks for reason in self._reasons(notebook)]
+        return submission.needs_manual_grade, " ".join(reasons)
+
+    def _reasons(self, notebook: SubmittedNotebook) -> list[str]:
+        course = self.parent.coursedir
+        folder = course.format_path(course.autograded_directory, notebook.student.id, notebook.assignment.name)
+        path = Path(folder, f"{notebook.name}.ipynb")
+        if not path.exists():
+            return [f"No {path.name} was marked. Was it handed in under another name?"]
+        if not notebook.flagged:
+            return []
+        return nbformat.read(path, as_version=4).metadata.get(FLAGS, ["Flagged in formgrader."])
