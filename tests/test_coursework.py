@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import sys
 import warnings
 from pathlib import Path
 
@@ -212,6 +214,14 @@ def test_a_lecturer_starts_from_the_skeleton_and_is_told_what_is_wrong(capsys, t
         status, said = run_command(capsys, str(folder))
         assert status == 1
         assert words in said
+
+
+def test_a_trial_leaves_the_process_as_it_was(tmp_path):
+    before = dict(os.environ), list(sys.path), Path.cwd()
+    (tmp_path / "empty.ipynb").write_text('{"cells": []}', encoding="utf-8")
+    with pytest.raises(dd.InputError, match="keeps no Task"):
+        try_assignment(tmp_path / "empty.ipynb", 1)
+    assert (dict(os.environ), sys.path, Path.cwd()) == before
 
 
 def test_a_course_keeps_the_configuration_that_it_has(tmp_path):

@@ -4,6 +4,7 @@ import copy
 import csv
 import html
 import re
+import shutil
 
 import nbformat
 import pytest
@@ -11,10 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell
 from nbgrader.api import Gradebook
+from nbgrader.converters import Autograde
+from traitlets.config import Config
 
 import ddwidgets as dd
 from ddwidgets.coursework import Task, answer_files
-from ddwidgets.coursework.marking import restore
+from ddwidgets.coursework.course import write_configuration
+from ddwidgets.coursework.marking import configure, restore
 
 from .assignments import FOLDER, SOURCES, cells, command, solved
 
@@ -135,10 +139,18 @@ CLASS = {
 
 @pytest.fixture(scope="module")
 def course(tmp_path_factory):
-    """A course whose class has been marked."""
+    """A course whose assignments have been released."""
     folder = tmp_path_factory.mktemp("course")
     command(folder, "ddwidgets", "course", ".", "--key", KEY)
     command(folder, "nbgrader", "generate_assignment", "*")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def marked_course(course, tmp_path_factory):
+    """A copy of the course, in which the class has been marked."""
+    folder = tmp_path_factory.mktemp("marked")
+    shutil.copytree(course, folder, dirs_exist_ok=True)
     for student, (habit, *_) in CLASS.items():
         work = Work(folder, student)
         habit(work)
@@ -153,14 +165,14 @@ def course(tmp_path_factory):
     return folder
 
 
-def marks(course, assignment):
-    command(course, "nbgrader", "export")
+def marks(course, assignment, *options):
+    command(course, "nbgrader", "export", *options)
     with open(course / "grades.csv", encoding="locale", newline="") as file:
         return {row["student_id"]: row for row in csv.DictReader(file) if row["assignment"] == assignment}
 
 
-def test_everyone_is_marked_and_the_right_ones_are_flagged(course):
-    rows = marks(course, ASSIGNMENT)
+def test_everyone_is_marked_and_the_right_ones_are_flagged(marked_course):
+    rows = marks(marked_course, ASSIGNMENT)
     assert len(CLASS) == 30
     expected = {student: mark for student, (_, mark, *_) in CLASS.items()} | {"right": FULL + 2.5}
     assert {student: float(rows[student]["score"]) for student in CLASS} == expected
@@ -170,7 +182,7 @@ def test_everyone_is_marked_and_the_right_ones_are_flagged(course):
         "True",
         "False",
     ]
-    with Gradebook(f"sqlite:///{course}/gradebook.db") as book:
+    with Gradebook(f"sqlite:///{marked_course}/gradebook.db") as book:
         for student, (*_, words) in CLASS.items():
             assert words in rows[student]["flags"]
             is_flagged = book.find_submission_notebook("channels", ASSIGNMENT, student).flagged
@@ -178,12 +190,12 @@ def test_everyone_is_marked_and_the_right_ones_are_flagged(course):
 
 
 @pytest.mark.parametrize("student", CLASS)
-def test_feedback_agrees_with_the_mark(course, student):
-    page = (course / "feedback" / student / ASSIGNMENT / "channels.html").read_text(encoding="utf-8")
+def test_feedback_agrees_with_the_mark(marked_course, student):
+    page = (marked_course / "feedback" / student / ASSIGNMENT / "channels.html").read_text(encoding="utf-8")
     assert CLASS[student][2] in html.unescape(re.sub(r"<[^>]*>", "", page))
     assert not any(leak in page for leak in ("coursework/", "hidden=True", "<b>right"))
     assert len(page) < 2_000_000
-    marked = nbformat.read(course / "autograded" / student / ASSIGNMENT / "channels.ipynb", 4)
+    marked = nbformat.read(marked_course / "autograded" / student / ASSIGNMENT / "channels.ipynb", 4)
     named = {cell.metadata.nbgrader.grade_id: cell for cell in marked.cells if "nbgrader" in cell.metadata}
     checks = [cell for key, cell in named.items() if key.endswith("-check")]
     praised = [cell for cell in checks if any("Correct." in output.get("text", "") for output in cell.outputs)]
@@ -211,6 +223,52 @@ def test_a_notebook_under_another_name_is_flagged_in_the_export(course):
     nbformat.write(work.notebook, work.path.with_name("channels (1).ipynb"))
     command(course, "nbgrader", "autograde", ASSIGNMENT, "--student=renamed", status=1)
     assert "under another name" in marks(course, ASSIGNMENT)["renamed"]["flags"]
+
+
+@pytest.mark.parametrize("stage", ["sanitize_preprocessors", "autograde_preprocessors"])
+def test_every_step_of_nbgraders_own_is_kept_in_its_order(stage):
+    config, theirs = Config(), getattr(Autograde, stage).default()
+    configure(config)
+    assert [step for ours in config.Autograde[stage] for step in theirs if issubclass(ours, step)] == theirs
+
+
+def test_a_course_that_clears_metadata_keeps_its_marks_and_flags(course):
+    work = Work(course, "cleared")
+    work.copy_from("right")
+    nbformat.write(work.notebook, work.path)
+    clearing = ["enabled=True", "preserve_cell_metadata_mask=nbgrader", "preserve_nb_metadata_mask=kernelspec"]
+    options = [f"--ClearMetadataPreprocessor.{setting}" for setting in clearing]
+    command(course, "nbgrader", "autograde", ASSIGNMENT, "--student=cleared", *options)
+    marked = nbformat.read(course / "autograded" / "cleared" / ASSIGNMENT / "channels.ipynb", 4)
+    assert list(marked.metadata) == ["kernelspec"]
+    assert {key for cell in marked.cells if cell.cell_type == "code" for key in cell.metadata} == {"nbgrader"}
+    row = marks(course, ASSIGNMENT)["cleared"]
+    assert float(row["score"]) == FULL
+    assert "but 'cleared' submitted" in row["flags"]
+
+
+@pytest.mark.filterwarnings("ignore:Object of type .* not in session")  # nbgrader's, on adding a submission
+def test_the_export_is_nbgraders_table_and_quotes_what_needs_it(tmp_path):
+    write_configuration(tmp_path)
+    awkward = {"last_name": "King, Countess of Lovelace", "first_name": 'Augusta "Ada"'}
+    with Gradebook(f"sqlite:///{tmp_path}/gradebook.db") as book:
+        book.add_assignment("essay", duedate="2027-01-01 12:00:00")
+        book.add_notebook("essay", "essay")
+        book.add_grade_cell("text", "essay", "essay", max_score=3, cell_type="markdown")
+        for student, names in (("king, ada", awkward), ("late", {"email": "late@example.org"}), ("absent", {})):
+            book.add_student(student, **names)
+        book.add_submission("essay", "king, ada")
+        book.add_submission("essay", "late", timestamp="2027-01-02 12:00:00").notebooks[0].late_submission_penalty = 1
+        book.find_grade("text", "essay", "essay", "late").manual_score = 2.5
+        book.db.commit()
+    rows = marks(tmp_path, "essay")
+    ada = rows.pop("king, ada")
+    assert ada.items() >= (awkward | {"max_score": "3.0", "needs_manual_grade": "True"}).items()
+    assert "No essay.ipynb was marked" in ada["flags"]
+    theirs = marks(tmp_path, "essay", "--exporter=nbgrader.plugins.CsvExportPlugin")
+    for student in ("late", "absent"):
+        assert list(rows[student].items())[:-2] == list(theirs[student].items())
+    assert list(marks(tmp_path, "essay", "--student=late")) == ["late"]
 
 
 @pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)

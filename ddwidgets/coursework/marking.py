@@ -2,22 +2,24 @@
 
 import copy
 import csv
-import io
 import json
 import os
 import sys
 import tempfile
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, TextIO
-from unittest import mock
 
 import nbformat
+from jupyter_client import KernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbconvert.exporters import NotebookExporter
 from nbformat import NotebookNode
-from nbgrader.api import Gradebook, MissingEntry, SubmittedNotebook
+from nbgrader.api import Assignment, Gradebook, MissingEntry, Student, SubmittedNotebook
+from nbgrader.converters import Autograde
 from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import Execute, NbGraderPreprocessor
 from nbgrader.utils import is_solution
@@ -27,9 +29,15 @@ from traitlets.config import Config
 from .exercise import normalised
 from .task import ID_LOG
 
-Resources = dict[str, Any]
+Resources = dict[str, Any]  # nbconvert's own type, whose entries are of any kind
 
-FLAGS = "ddwidgets_flags"  # the key in a marked notebook's metadata
+FLAGS = "ddwidgets_flags"  # the key, in metadata, of the reasons for a person to look at a notebook
+# nbgrader's own columns in their order, and then ours.
+COLUMNS = (
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score"),
+    *("needs_manual_grade", "flags"),
+)
 ID_CELL = "student-id"
 NEW_CELL = {
     "code": nbformat.v4.new_code_cell,
@@ -45,39 +53,23 @@ WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # A loop that prints until its time is up would otherwise write hundreds of megabytes.
 MOST_OUTPUTS, LONGEST_TEXT = 100, 10_000
 
-_OURS, _NBGRADERS = f"{__name__}.", "nbgrader.preprocessors."
-
 
 def configure(config: Config) -> None:
     """Add the steps to a course's `nbgrader_config.py`. What that file has already set is kept."""
-    config.Autograde.setdefault("exporter_class", _OURS + "ForgivingExporter")
-    config.Autograde.setdefault(
-        "sanitize_preprocessors",
-        [
-            _OURS + "RestoreCells",
-            _NBGRADERS + "OverwriteCells",
-            _NBGRADERS + "CheckCellMetadata",
-        ],
-    )
-    config.Autograde.setdefault(
-        "autograde_preprocessors",
-        [
-            _OURS + "ExecuteWhatCanRun",
-            _NBGRADERS + "IgnorePattern",
-            _NBGRADERS + "LimitOutput",
-            _NBGRADERS + "SaveAutoGrades",
-            _OURS + "ReportFlags",
-            _NBGRADERS + "AssignLatePenalties",
-            _NBGRADERS + "CheckCellMetadata",
-        ],
-    )
-    config.ExportApp.setdefault("plugin_class", _OURS + "ExportWithFlags")
+    sanitizing = [RestoreCells, *Autograde.sanitize_preprocessors.default()]
+    grading = list(Autograde.autograde_preprocessors.default())
+    place = grading.index(Execute)
+    grading[place : place + 1] = [ExecuteWhatCanRun, ReportFlags]  # before any step that may clear the flags
+    config.Autograde.setdefault("exporter_class", ForgivingExporter)
+    config.Autograde.setdefault("sanitize_preprocessors", sanitizing)
+    config.Autograde.setdefault("autograde_preprocessors", grading)
+    config.ExportApp.setdefault("plugin_class", ExportWithFlags)
 
 
 class ForgivingExporter(NotebookExporter):
     """Reads a file that is no notebook as an empty one, so that its student still gets a mark and a flag."""
 
-    def from_file(self, file_stream: TextIO, resources: Any = None, **options: Any) -> Any:
+    def from_file(self, file_stream: TextIO, resources: Resources, **options: object) -> tuple[str, Resources]:
         try:
             notebook = nbformat.read(file_stream, as_version=4)
         except (ValueError, AttributeError, nbformat.ValidationError):
@@ -195,20 +187,25 @@ class ExecuteWhatCanRun(Execute):
             lines += [f"import resource; resource.setrlimit(resource.RLIMIT_DATA, ({limit}, {limit})); del resource"]
         return [f"--IPKernelApp.exec_lines={line}" for line in lines]
 
-    def preprocess(self, nb: NotebookNode, resources: Resources, km: Any = None) -> tuple[NotebookNode, Resources]:
+    def preprocess(
+        self, nb: NotebookNode, resources: Resources, km: KernelManager | None = None
+    ) -> tuple[NotebookNode, Resources]:
         self._fatal: dict[int, str] = {}
         with tempfile.TemporaryDirectory() as folder:
-            log = Path(folder, "ids")
-            log.touch()
-            # OpenBLAS reserves memory for each core, which on a large server would use up the limit.
-            with mock.patch.dict(os.environ, {ID_LOG: str(log), "OPENBLAS_NUM_THREADS": "1"}):
-                while not self._runs_through(nb, resources):
-                    self.log.warning("A cell stopped the kernel. Running the notebook again without it.")
-            ids = {json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()}
+            self._id_log = Path(folder, "ids")
+            self._id_log.touch()
+            while not self._runs_through(nb, resources):
+                self.log.warning("A cell stopped the kernel. Running the notebook again without it.")
+            ids = {json.loads(line) for line in self._id_log.read_text(encoding="utf-8").splitlines()}
         _flag_ids(nb, ids, resources["nbgrader"]["student"])
         if self._fatal or _has_error(nb, "CellTimeoutError"):
             flag(nb, "A cell ran out of time or stopped the kernel. The other cells were marked.")
         return nb, resources
+
+    def setup_kernel(self, env: Mapping[str, str] = os.environ, **options: object) -> AbstractContextManager[None]:
+        # OpenBLAS reserves memory for each core, which on a large server would use up the limit.
+        ours = {ID_LOG: str(self._id_log), "OPENBLAS_NUM_THREADS": "1"}
+        return super().setup_kernel(env={**env, **ours}, **options)
 
     def _runs_through(self, nb: NotebookNode, resources: Resources) -> bool:
         known = len(self._fatal)
@@ -231,7 +228,9 @@ class ExecuteWhatCanRun(Execute):
             self._fatal[index] = "stops the kernel" if isinstance(error, DeadKernelError) else "never ends"
             raise
 
-    def output(self, outs: list[NotebookNode], msg: dict[str, Any], display_id: str | None, cell_index: int) -> Any:
+    def output(
+        self, outs: list[NotebookNode], msg: dict[str, Any], display_id: str | None, cell_index: int
+    ) -> NotebookNode | None:
         content = msg["content"]
         if len(outs) >= MOST_OUTPUTS and msg["msg_type"] != "error":
             return None
@@ -270,7 +269,9 @@ class ReportFlags(NbGraderPreprocessor):
         names = resources["nbgrader"]
         if reasons := nb.metadata.get(FLAGS):
             self.log.warning("FLAGGED %s, %s: %s", names["assignment"], names["student"], " ".join(reasons))
-            nb.cells.insert(0, nbformat.v4.new_markdown_cell(f"> **Flagged.** {_literal(' '.join(reasons))}"))
+            # A course may have nbgrader clear the metadata of the notebook and its code, but never that of prose.
+            text = f"> **Flagged.** {_literal(' '.join(reasons))}"
+            nb.cells.insert(0, nbformat.v4.new_markdown_cell(text, metadata={FLAGS: reasons}))
             with Gradebook(names["db_url"]) as book:
                 book.find_submission_notebook(names["notebook"], names["assignment"], names["student"]).flagged = True
                 book.db.commit()
@@ -278,27 +279,44 @@ class ReportFlags(NbGraderPreprocessor):
 
 
 class ExportWithFlags(CsvExportPlugin):
-    """nbgrader's table of marks, with two more columns: whether a person has yet to mark, and any flags."""
+    """nbgrader's table of marks, with two more columns: whether a person has yet to mark, and any flags.
+
+    The rows are made here, since nbgrader quotes nothing, and a comma in a name would shift its columns.
+    """
 
     def export(self, gradebook: Gradebook) -> None:
-        super().export(gradebook)
         path = Path(self.to or "grades.csv")
-        header, *lines = path.read_text(encoding="locale").splitlines()
-        table = io.StringIO()
-        table.write(f"{header},needs_manual_grade,flags\n")
-        for line in lines:
-            assignment, _, _, student, _ = line.split(",", 4)
-            table.write(f"{line},")
-            csv.writer(table, lineterminator="\n").writerow(self._status(gradebook, assignment, student))
-        path.write_text(table.getvalue(), encoding="locale", errors="backslashreplace")
+        self.log.info("Exporting grades to %s", path)
+        assignments = [each for each in gradebook.assignments if _is_chosen(each.name, self.assignment)]
+        students = [each for each in gradebook.students if _is_chosen(each.id, self.student)]
+        rows = [self._row(gradebook, assignment, student) for assignment in assignments for student in students]
+        with path.open("w", encoding="locale", errors="backslashreplace") as file:
+            table = csv.DictWriter(file, COLUMNS, lineterminator="\n")
+            table.writeheader()
+            table.writerows(rows)
 
-    def _status(self, gradebook: Gradebook, assignment: str, student: str) -> tuple[bool, str]:
+    def _row(self, gradebook: Gradebook, assignment: Assignment, student: Student) -> dict[str, object]:
+        row = {
+            "assignment": assignment.name,
+            "duedate": assignment.duedate,
+            "student_id": student.id,
+            "last_name": student.last_name,
+            "first_name": student.first_name,
+            "email": student.email,
+            "max_score": assignment.max_score,
+        }
         try:
-            submission = gradebook.find_submission(assignment, student)
+            submission = gradebook.find_submission(assignment.name, student.id)
         except MissingEntry:
-            return False, ""
-        reasons = [reason for notebook in submission.notebooks for reason in self._reasons(notebook)]
-        return submission.needs_manual_grade, " ".join(reasons)
+            return row | {"raw_score": 0.0, "late_submission_penalty": 0.0, "score": 0.0, "needs_manual_grade": False}
+        return row | {
+            "timestamp": submission.timestamp,
+            "raw_score": submission.score,
+            "late_submission_penalty": submission.late_submission_penalty,
+            "score": max(0.0, submission.score - submission.late_submission_penalty),
+            "needs_manual_grade": submission.needs_manual_grade,
+            "flags": " ".join(reason for notebook in submission.notebooks for reason in self._reasons(notebook)),
+        }
 
     def _reasons(self, notebook: SubmittedNotebook) -> list[str]:
         course = self.parent.coursedir
@@ -308,4 +326,10 @@ class ExportWithFlags(CsvExportPlugin):
             return [f"No {path.name} was marked. Was it handed in under another name?"]
         if not notebook.flagged:
             return []
-        return nbformat.read(path, as_version=4).metadata.get(FLAGS, ["Flagged in formgrader."])
+        marked = nbformat.read(path, as_version=4)
+        return marked.metadata.get(FLAGS) or marked.cells[0].metadata.get(FLAGS, ["Flagged in formgrader."])
+
+
+def _is_chosen(name: str, chosen: list[object]) -> bool:
+    """Whether a name passes one of the export's filters. An empty filter passes all."""
+    return not chosen or name in map(str, chosen)

@@ -11,7 +11,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from unittest import mock
 
 from tqdm import tqdm
 
@@ -48,7 +47,7 @@ def try_assignment(notebook: Path, students: int) -> Trial:
         if cell["cell_type"] == "code"
     }
     trial = Trial(students)
-    with _copy_of(notebook.parent), mock.patch.dict(os.environ, MARKING), contextlib.redirect_stdout(None):
+    with _copy_of(notebook.parent), _as_in_marking(), contextlib.redirect_stdout(None):
         for student in tqdm([f"s{number:03}" for number in range(students)], disable=None, leave=False):
             scope: dict[str, object] = {"__name__": "__main__", "display": print}
             faults = list(_run(cells, scope, student))
@@ -68,8 +67,24 @@ def _copy_of(folder: Path) -> Iterator[None]:
     """Work in a copy, so that no answer file is left among the sources."""
     with tempfile.TemporaryDirectory() as copy:
         shutil.copytree(folder, copy, dirs_exist_ok=True)
-        with contextlib.chdir(copy), mock.patch.object(sys, "path", [copy, *sys.path]):
-            yield
+        search_path, sys.path = sys.path, [copy, *sys.path]
+        try:
+            with contextlib.chdir(copy):
+                yield
+        finally:
+            sys.path = search_path
+
+
+@contextlib.contextmanager
+def _as_in_marking() -> Iterator[None]:
+    """Set nbgrader's variables, so that checks try their hidden cases."""
+    before = dict(os.environ)
+    os.environ.update(MARKING)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def _run(cells: dict[int, str], scope: dict[str, object], student: str) -> Iterator[str]:
