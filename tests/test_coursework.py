@@ -44,8 +44,9 @@ def hint(task, part, answer, **options):
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_the_model_solution_passes_and_no_slip_does(name):
-    students = 10 if name == "training" else 60  # its solution takes a hundred solves; the command tries 200
+@pytest.mark.parametrize(("most", "few"), [(60, 10), pytest.param(200, 25, marks=pytest.mark.long)])
+def test_the_model_solution_passes_and_no_slip_does(name, most, few):
+    students = few if name == "training" else most  # its solution takes a hundred solves
     trial = try_assignment(SOURCES[name], students)
     assert not trial.faults, str(trial)
     assert len(trial.numbers) > 0.98 * students

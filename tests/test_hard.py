@@ -11,7 +11,7 @@ from benchmarks import campaign
 from benchmarks.hard_problems import hard_problem
 
 
-@pytest.mark.parametrize("start", range(0, 3000, 500))
+@pytest.mark.parametrize("start", [0, *(pytest.param(n, marks=pytest.mark.long) for n in range(500, 3000, 500))])
 def test_every_bracket_closes(start):
     outcomes = {seed: campaign.outcome(seed) for seed in range(start, start + 500)}
     assert {s: x for s, x in outcomes.items() if x not in campaign.FINE} == {}

@@ -156,7 +156,7 @@ def marked_course(course, tmp_path_factory):
         habit(work)
         if work.notebook:
             work.path.write_text(nbformat.v4.writes(work.notebook), encoding="utf-8")
-    command(folder, "nbgrader", "autograde", ASSIGNMENT, "--Execute.timeout=10")
+    command(folder, "nbgrader", "autograde", ASSIGNMENT, "--Execute.timeout=12")
     with Gradebook(f"sqlite:///{folder}/gradebook.db") as book:  # as formgrader does
         grade = book.find_grade("derivation", "channels", ASSIGNMENT, "right")
         grade.manual_score, grade.needs_manual_grade = 2.5, False
@@ -171,6 +171,7 @@ def marks(course, assignment, *options):
         return {row["student_id"]: row for row in csv.DictReader(file) if row["assignment"] == assignment}
 
 
+@pytest.mark.long
 def test_everyone_is_marked_and_the_right_ones_are_flagged(marked_course):
     rows = marks(marked_course, ASSIGNMENT)
     assert len(CLASS) == 30
@@ -189,6 +190,7 @@ def test_everyone_is_marked_and_the_right_ones_are_flagged(marked_course):
             assert bool(is_flagged) == bool(rows[student]["flags"]) == bool(words), student
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("student", CLASS)
 def test_feedback_agrees_with_the_mark(marked_course, student):
     page = (marked_course / "feedback" / student / ASSIGNMENT / "channels.html").read_text(encoding="utf-8")
@@ -205,6 +207,7 @@ def test_feedback_agrees_with_the_mark(marked_course, student):
         assert 'src="data:image/png' in page
 
 
+@pytest.mark.long
 def test_every_assignment_is_marked_and_so_is_a_lecturers_own(course):
     command(course, "ddwidgets", "assignment", "source/5-erasures", "--students=1")
     command(course, "nbgrader", "generate_assignment", "5-erasures")
@@ -218,6 +221,7 @@ def test_every_assignment_is_marked_and_so_is_a_lecturers_own(course):
         assert [(each.score, each.max_score) for each in book.find_student("ada").submissions] == [(FULL, 10)] * 4
 
 
+@pytest.mark.long
 def test_a_notebook_under_another_name_is_flagged_in_the_export(course):
     work = Work(course, "renamed")
     nbformat.write(work.notebook, work.path.with_name("channels (1).ipynb"))

@@ -18,6 +18,7 @@ from jupyter_client import BlockingKernelClient
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 PRELUDE = "import numpy as np, ddwidgets as dd; "
+SETTLE = Path(__file__).with_name("settle.js").read_text(encoding="utf-8")
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none", "kernelShutdown": True},
@@ -28,6 +29,18 @@ def launch(playwright):
     """The Chromium on PATH, or else Playwright's own."""
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     return playwright.chromium.launch(executable_path=found, args=QUIET)
+
+
+def new_page(browser, **context):
+    """A page with a context of its own, on which `settle` works."""
+    page = browser.new_page(**context)
+    page.add_init_script(SETTLE)
+    return page
+
+
+def settle(page, request=None):
+    """Wait until Python has finished all that the page asked, and any other `request`, and the result is drawn."""
+    page.evaluate("request => ddSettle(request)", request)
 
 
 def free_port():
@@ -103,15 +116,13 @@ class Server:
 class Notebook:
     """One cell, run in a browser page, with a second line to its kernel."""
 
-    def __init__(
-        self, server, browser, source, theme="Light", route="lab/tree", size=(1366, 768), url=None, script="", **context
-    ):
+    def __init__(self, server, browser, source, theme="Light", route="lab/tree", size=(1366, 768), url=None, script=""):
         self.server, self.name = server, f"{secrets.token_hex(4)}.ipynb"
         nbformat.write(self.compose(source), server.root / self.name)
         server.configure("@jupyterlab/apputils-extension/themes", {"theme": f"JupyterLab {theme}"})
-        self.page = browser.new_context(viewport={"width": size[0], "height": size[1]}, **context).new_page()
+        self.page = new_page(browser, viewport={"width": size[0], "height": size[1]})
         self.page.add_init_script(script)
-        self.errors = []
+        self.errors, self._asked = [], None
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
         self.page.goto(f"{url or server.url}/{route}/{self.name}?token={server.token}&reset")
         self.session = until(self._session, 60)
@@ -143,28 +154,19 @@ class Notebook:
         self.run()
 
     def _session(self):
-        self.page.wait_for_timeout(100)
         return next((s for s in json.loads(self.server.api("api/sessions")) if s["path"] == self.name), None)
 
     def ask(self, expression):
         """The value of an expression in the kernel."""
         wrapped = f"__import__('json').dumps(({expression}), default=lambda x: x.tolist())"
         reply = self.client.execute("", silent=True, user_expressions={"x": wrapped}, reply=True, timeout=60)
+        self._asked = reply["parent_header"]["msg_id"]
         answer = reply["content"]["user_expressions"]["x"]
         assert answer["status"] == "ok", answer
         return json.loads(ast.literal_eval(answer["data"]["text/plain"]))
 
     def settle(self):
-        """Wait until the kernel is free and the page has stopped changing."""
-        last = None
-        for _ in range(100):
-            self.ask("0")
-            self.page.wait_for_timeout(200)
-            now = self.page.locator(".jp-OutputArea:has(.dd)").first.inner_html()
-            if now == last:
-                return
-            last = now
-        raise AssertionError("the page never settled")
+        settle(self.page, self._asked)
 
     def drag(self, target, dx, dy, release=True):
         x, y = centre(target)
@@ -180,10 +182,14 @@ class Notebook:
         field.press("Enter")
         self.settle()
 
+    def is_open(self):
+        """Whether the notebook still has its kernel."""
+        return self.server.process.poll() is None and self._session() is not None
+
     def close(self):
         self.client.stop_channels()
-        self.page.context.close()
-        if self.server.process.poll() is None:
+        self.page.close()
+        if self.is_open():
             self.server.api(f"api/sessions/{self.session['id']}", "DELETE")
 
 
@@ -191,12 +197,19 @@ class Worksheet(Notebook):
     """A copy of a whole notebook, on which the user has chosen Run All."""
 
     def compose(self, source):
-        return source
+        return source if isinstance(source, dict) else nbformat.read(source, 4)
 
     def run(self):
         choose(self.page, "Run", "runmenu:run-all")
         self.page.locator(".dd .dd-cell").first.wait_for(state="attached", timeout=90_000)
         self.page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(timeout=90_000)
+        self.settle()
+        self.look_at(0)
+
+    def look_at(self, index):
+        """Scroll to the output of a cell with widgets, and make it the `widget` that is worked on."""
+        self.widget = self.page.locator(".jp-OutputArea:has(.dd)").nth(index)
+        self.widget.evaluate("node => node.scrollIntoView({block: 'center'})")
         self.settle()
 
 
@@ -251,7 +264,7 @@ def pull_first_bar(page):
     value, track = page.locator(".dd-values b").first, page.locator(".dd-track").first
     track.wait_for(timeout=90_000)
     track.scroll_into_view_if_needed()
-    page.wait_for_timeout(1000)
+    settle(page)
     before, (x, y) = value.inner_text(), centre(track)
     page.mouse.move(x, y)
     page.mouse.down()

@@ -16,22 +16,22 @@ def last_check(sheet, part):
     return cell.locator(".jp-OutputArea-output").inner_text().strip()
 
 
-def test_the_map_the_readout_and_the_check_follow_the_drag(run):
-    notebook, named = solved(FOLDER, "4-network", "ada")
+@pytest.mark.long
+def test_the_map_the_readout_and_the_check_follow_the_drag(run, theme):
+    notebook, named = solved(FOLDER, "4-network", theme)
     named["shares-answer"].source = "shares = simplex.value"
-    sheet = run(notebook, kind=Worksheet, theme="Dark", size=(1366, 900))
-    widget = sheet.page.locator(".jp-OutputArea:has(.dd)")
-    assert widget.locator("image").count() > 0
+    sheet = run(notebook, Worksheet, theme=theme, size=(1366, 900))
+    assert sheet.widget.locator("image").count() > 0
     assert last_check(sheet, "shares").startswith("No dragged answer is saved")
 
     def drag_by(dx, dy):
-        widget.scroll_into_view_if_needed()
-        sheet.drag(widget.locator(".dd-point"), dx, dy)
-        shown = float(widget.locator(".dd-values b").inner_text())
+        sheet.look_at(0)
+        sheet.drag(sheet.widget.locator(".dd-point"), dx, dy)
+        shown = float(sheet.widget.locator(".dd-values b").inner_text())
         assert shown == pytest.approx(sheet.ask("dd.f_alpha(problem, a=simplex.value).value"), abs=1e-4)
 
-    widget.scroll_into_view_if_needed()
-    (x, y), (best_x, best_y) = (centre(widget.locator(name).last) for name in (".dd-point", "path.dot"))
+    sheet.look_at(0)
+    (x, y), (best_x, best_y) = (centre(sheet.widget.locator(name).last) for name in (".dd-point", "path.dot"))
     drag_by(best_x - x, best_y - y)
     assert last_check(sheet, "shares").startswith("Correct.")
     drag_by(-400, 300)

@@ -9,15 +9,16 @@ import pytest
 
 from ddwidgets.__main__ import main
 
-from .lab import Server, choose, pull_first_bar, until
+from .lab import Server, choose, new_page, pull_first_bar, until
 
 
+@pytest.mark.long
 def test_lab_copies_without_overwriting_and_opens_the_index(chromium, tmp_path):
     server = Server(tmp_path)
     mine = server.root / "work" / "tutorials" / "1-types.ipynb"
     mine.parent.mkdir(parents=True)
     mine.write_text("my edits", encoding="utf-8")
-    with server.running("ddwidgets", "lab", "work"), chromium.new_page() as page:
+    with server.running("ddwidgets", "lab", "work"), new_page(chromium) as page:
         page.goto(f"{server.url}/?token={server.token}")
         page.get_by_role("link", name="quick start").click(timeout=60_000)
         page.get_by_role("heading", name="Quick start").wait_for()
@@ -36,7 +37,7 @@ def test_course_copies_the_sources(tmp_path):
 
 
 def test_app_shows_no_code_and_stops_the_kernel_of_a_page_that_is_reloaded(chromium, tmp_path):
-    with Server(tmp_path).running("ddwidgets", "app") as server, chromium.new_page() as page:
+    with Server(tmp_path).running("ddwidgets", "app") as server, new_page(chromium) as page:
         page.goto(server.url)
         pull_first_bar(page)
         assert "import" not in page.locator("body").inner_text()

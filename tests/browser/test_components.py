@@ -96,7 +96,7 @@ def test_channel_editor(run):
 
 
 def test_proportion_simplex_by_mouse_keyboard_and_touch(run):
-    notebook = run("p = dd.ProportionSimplex(function=lambda a: (a ** [2, 3, 5]).prod(1)); p", has_touch=True)
+    notebook = run("p = dd.ProportionSimplex(function=lambda a: (a ** [2, 3, 5]).prod(1)); p")
     page = notebook.page
     point, box = page.locator(".dd-point"), page.locator(".svg-figure image").first.bounding_box()
 
@@ -122,9 +122,11 @@ def test_proportion_simplex_by_mouse_keyboard_and_touch(run):
     notebook.settle()
 
     touch = page.context.new_cdp_session(page)
+    touch.send("Emulation.setTouchEmulationEnabled", {"enabled": True})
     for kind, rise in (("touchStart", 0), ("touchMove", 30), ("touchMove", 60), ("touchEnd", None)):
         points = [] if rise is None else [{"x": start[0], "y": start[1] - rise}]
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    touch.detach()  # the page is shared
     notebook.settle()
     assert notebook.ask("p.value[2]") == pytest.approx(1 / 3 + 60 / box["height"], abs=0.02)
     check()

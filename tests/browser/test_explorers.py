@@ -29,11 +29,11 @@ def axis_top(figure):
 
 
 @pytest.mark.parametrize(
-    ("kind", "quantity", "plot", "colour", "theme"),
+    ("kind", "quantity", "plot", "colour"),
     [
-        ("Exponent", "f_alpha", 0, ACCENT, "Light"),
-        ("Chernoff", "bayes_exponent", 1, ACCENT, "Dark"),
-        ("Rejection", "rejection_exponents", 0, BLUE, "Light"),
+        ("Exponent", "f_alpha", 0, ACCENT),
+        ("Chernoff", "bayes_exponent", 1, ACCENT),
+        ("Rejection", "rejection_exponents", 0, BLUE),
     ],
 )
 def test_plots_follow_the_pointer(run, kind, quantity, plot, colour, theme):
@@ -92,8 +92,8 @@ def test_design_explorer(run):
     assert sorted(names) == ["W1", "W2", "W3", "best", "now"]
 
 
-def test_quantizer_explorer(run):
-    notebook = run("e = dd.QuantizerExplorer(); e", theme="Dark")
+def test_quantizer_explorer(run, theme):
+    notebook = run("e = dd.QuantizerExplorer(); e", theme=theme)
     top, sweep = notebook.page.locator(".dd-stage .bqplot").all()
     assert_fits(notebook)
     width = top.locator(".plotarea_events").bounding_box()["width"]
@@ -119,8 +119,8 @@ def test_finite_sample_explorer(run):
     assert (page.get_by_label("n", exact=True).input_value(), notebook.ask("e.n")) == ("1234", 1234)
 
 
-def test_detector_explorer(run):
-    notebook = run("e = dd.DetectorExplorer(); e", theme="Dark")
+def test_detector_explorer(run, theme):
+    notebook = run("e = dd.DetectorExplorer(); e", theme=theme)
     page = notebook.page
     point, target = page.locator(".dd-point"), page.locator("path.dot").last
     notebook.drag(point, *np.subtract(centre(target), centre(point)))
@@ -177,11 +177,12 @@ def test_the_control_and_the_main_plot_are_in_view_together(run, size):
         assert box["x"] + box["width"] <= view["x"] + view["width"]
 
 
+@pytest.mark.long
 def test_random_drags_leave_the_screen_equal_to_a_fresh_solve(run):
     notebook = run("e = dd.ExponentExplorer(); e")
     page, rng = notebook.page, np.random.default_rng(0)
     figure = page.locator(".dd-stage .bqplot").nth(1)
-    for step in range(12):
+    for step in range(24):
         if step % 6 == 5:
             press(page, str(rng.choice(["Undo", "+ symbol"])))
             notebook.settle()

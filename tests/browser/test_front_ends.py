@@ -9,24 +9,23 @@ from playwright.sync_api import expect
 import ddwidgets as dd
 from ddwidgets.explorers.app import EXPLORERS
 
-from .lab import Notebook, Server, cells, choose_file, press, texts
+from .lab import Notebook, Server, cells, choose_file, new_page, press, settle, texts
 
 APP = "from ddwidgets.explorers.app import app; app()"
 ROUTES = {"jupyterlab": "lab/tree", "notebook": "notebooks"}
 SCREEN = """node => [...node.querySelectorAll('.dd-cell, select, .dd-readout, .dd-caption, .mod-active, .dd-code')]
   .map(part => part.value || part.textContent)"""
 
-expect.set_options(timeout=30_000)
 
-
-@pytest.fixture(params=[*ROUTES, "voila"])
+@pytest.fixture(params=["jupyterlab", *(pytest.param(name, marks=pytest.mark.long) for name in ("notebook", "voila"))])
 def front_end(request, chromium, tmp_path):
     """A server of its own, and a page with a tab for each explorer."""
     server = Server(tmp_path)
     if request.param == "voila":
-        with server.running("ddwidgets", "app"), chromium.new_page() as page:
+        with server.running("ddwidgets", "app"), new_page(chromium) as page:
             page.goto(server.url)
             cells(page).first.wait_for(timeout=90_000)
+            settle(page)
             yield server, page
     else:
         with server.running(request.param, "--allow-root"):
@@ -36,12 +35,9 @@ def front_end(request, chromium, tmp_path):
 
 
 def settled(page):
-    """What the explorer shows, once that has stopped changing."""
-    last, explorer = None, page.locator(".dd-explorer")
-    while (now := explorer.evaluate(SCREEN)) != last or explorer.get_attribute("data-trouble"):
-        last = now
-        page.wait_for_timeout(500)
-    return now
+    """What the explorer shows, once Python has answered everything."""
+    settle(page)
+    return page.locator(".dd-explorer").evaluate(SCREEN)
 
 
 def type_row(page, row, delay):
@@ -53,7 +49,7 @@ def type_row(page, row, delay):
 def check_typing_at_speed(page):
     cells(page).first.click()
     type_row(page, ["40%", "25%", "1/5", "0.15"], delay=0)
-    settled(page)
+    settle(page)
     assert texts(cells(page))[:4] == ["0.4", "0.25", "0.2", "0.15"]
     page.locator(".dd-cells .dd-cell").first.click()
     type_row(page, ["0.2", "0.3", "0.5"], delay=25)
@@ -69,7 +65,7 @@ def check_quick_undo(page):
     expect(alpha).to_have_attribute("title", "600")
     for name, value in (("Undo", "7"), ("Redo", "600")):
         page.locator(f".dd-{name.lower()}").click(click_count=3, delay=30)
-        settled(page)
+        settle(page)
         assert alpha.input_value() == value
 
 
@@ -78,13 +74,13 @@ def check_keys_stay_in_the_widget(page):
     for target in (page.get_by_label("Preset"), page.locator(".dd-track").first, page.locator(".dd-undo")):
         target.focus()
         page.keyboard.type("x3rbdd")
-    settled(page)
+    settle(page)
     assert page.locator(".jp-CodeCell").count() == before
 
 
 def check_save_and_restore(page, title):
     press(page, title)
-    settled(page)
+    settle(page)
     if title == "Quantizers":
         page.get_by_label("Preset").select_option(label="Lifetimes")
     if title in ("Finite n", "The test on data"):
@@ -125,9 +121,11 @@ def test_nothing_is_lost(front_end, tmp_path):
     check_large_uploads(page, tmp_path)
 
     server.stop()
+    notice = page.locator(".dd-explorer .dd-notice")
+    expect(notice).to_contain_text("The connection to Python is lost")
     page.get_by_label("level", exact=True).fill("0.01")
     page.keyboard.press("Enter")
-    expect(page.locator(".dd-explorer .dd-notice")).to_contain_text("The connection to Python is lost")
+    expect(notice).to_contain_text("The connection to Python is lost")
     expect(page.locator(".dd-readout")).to_have_css("filter", "grayscale(1)")
 
 

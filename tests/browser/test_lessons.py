@@ -3,37 +3,17 @@
 import re
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pytest
 
-from .lab import Notebook, centre, choose, choose_file, texts, until
+from .lab import Worksheet, centre, choose, choose_file, texts, until
 
 LESSONS = Path(__file__).parents[2] / "notebooks" / "tutorials"
-MAKES_WIDGETS = re.compile(r"^(dd\.\w+Explorer|display)\(", re.MULTILINE)
+
+pytestmark = pytest.mark.long  # each lesson is run whole, on a page of its own
 
 
-def widget_cells(number):
-    """The code of a lesson's cells that make widgets. nbval runs the rest."""
-    (path,) = LESSONS.glob(f"{number}-*.ipynb")
-    cells = nbformat.read(path, 4).cells
-    return [cell.source for cell in cells if cell.cell_type == "code" and MAKES_WIDGETS.search(cell.source)]
-
-
-class Lesson:
-    """A notebook that shows a lesson's widgets one after another, and what a reader does to them."""
-
-    def __init__(self, run, number, theme="Light", **options):
-        first, *self._later = widget_cells(number)
-        self.notebook = run(first, theme=theme, size=(1366, 1000), **options)
-        self.widget = self.page.locator(".jp-OutputArea")
-
-    def __getattr__(self, name):
-        return getattr(self.notebook, name)
-
-    def go_on(self):
-        self.rerun(self._later.pop(0))
-
+class Lesson(Worksheet):
     def press(self, name):
         self.widget.get_by_role("button", name=name, exact=True).first.click()
         self.settle()
@@ -71,8 +51,20 @@ class Lesson:
         return text in self.widget.text_content()
 
 
-def test_types(run):
-    lesson = Lesson(run, 1)
+@pytest.fixture
+def open_lesson(run):
+    def start(number, theme="Light"):
+        (path,) = LESSONS.glob(f"{number}-*.ipynb")
+        lesson = run(path, Lesson, theme=theme, size=(1366, 900))
+        lesson.page.get_by_text("The claims hold.", exact=True).wait_for(state="attached")
+        assert lesson.page.locator('[data-mime-type="application/vnd.jupyter.stderr"]').count() == 0
+        return lesson
+
+    return start
+
+
+def test_types(open_lesson):
+    lesson = open_lesson(1)
     start, costs = lesson.title(), []
     for _ in range(7):
         lesson.move_point(-16, 0)
@@ -84,8 +76,8 @@ def test_types(run):
     assert lesson.title() == np.inf
 
 
-def test_known(run):
-    lesson, exponents = Lesson(run, 2, "Dark"), []
+def test_known(open_lesson):
+    lesson, exponents = open_lesson(2, "Dark"), []
     for lam in ("0", "0.05", "0.1"):
         lesson.set("λ", lam)
         exponents.append(lesson.value())
@@ -104,8 +96,8 @@ def test_known(run):
         assert (lesson.value() == np.inf) == is_infinite
 
 
-def test_training(run):
-    lesson = Lesson(run, 3)
+def test_training(open_lesson):
+    lesson = open_lesson(3)
     lesson.slide("α", -200)
     assert lesson.value() == 0
     lesson.slide("α", 45)
@@ -121,15 +113,15 @@ def test_training(run):
     assert lesson.value() == 0
 
 
-def test_channels(run):
-    lesson = Lesson(run, 4, "Dark")
+def test_channels(open_lesson):
+    lesson = open_lesson(4, "Dark")
     middle = lesson.value()
     lesson.drag(lesson.widget.locator(".dd-threshold"), -20, 0)
     left = lesson.value()
     lesson.press("+ threshold")
     assert middle < left < lesson.value()
     assert lesson.shows("Chernoff")
-    lesson.go_on()
+    lesson.look_at(1)
     lesson.pick("randomised response")
     lesson.set("ε", "0.5")
     assert lesson.value() > 0
@@ -137,8 +129,8 @@ def test_channels(run):
     assert lesson.value() == 0
 
 
-def test_mixing(run):
-    lesson = Lesson(run, 5)
+def test_mixing(open_lesson):
+    lesson = open_lesson(5)
     assert lesson.shows("corner")
     lesson.move_point(-30, 20)
     lesson.set("α", "1")
@@ -150,8 +142,8 @@ def test_mixing(run):
     assert (texts(lesson.widget.locator(".dd-map .dd-cell")), lesson.values()[-1]) == (["1", "0"], 0)
 
 
-def test_bayes(run):
-    lesson = Lesson(run, 6, "Dark")
+def test_bayes(open_lesson):
+    lesson = open_lesson(6, "Dark")
     assert lesson.shows("Balancing the errors")
     first = lesson.value()
     lesson.slide("α", 300)
@@ -163,8 +155,8 @@ def test_bayes(run):
     assert lesson.value() == pytest.approx(0.1878, abs=1e-4)
 
 
-def test_rejection(run):
-    lesson = Lesson(run, 7)
+def test_rejection(open_lesson):
+    lesson = open_lesson(7)
     marks = [centre(dot) for dot in lesson.widget.locator("path.dot").all()[-3:]]
 
     def decision_at(place):
@@ -176,7 +168,7 @@ def test_rejection(run):
     assert decision_at((np.mean(marks, axis=0)[0], marks[2][1] - 110)) == "worn"
     lesson.set("λ", "0.3")
     assert decision_at(np.average(marks[:2], axis=0, weights=[2, 1])).lower() == "reject"
-    lesson.go_on()
+    lesson.look_at(1)
     assert lesson.values() == [np.inf] * 3
     lesson.slide("λ", 18)
     assert np.isfinite(lesson.values()).all()
@@ -187,8 +179,8 @@ def test_rejection(run):
     assert np.isfinite(lesson.values()).all()
 
 
-def test_levels(run):
-    lesson = Lesson(run, 8, "Dark")
+def test_levels(open_lesson):
+    lesson = open_lesson(8, "Dark")
     assert lesson.value() == pytest.approx(0.05, abs=0.03)
     lesson.slide("n", 25)
     assert 0.5 < lesson.value() / np.exp(-0.15 * lesson.box("n")) < 2
@@ -200,8 +192,8 @@ def test_levels(run):
     assert lesson.value() < 0.05
 
 
-def test_build(run):
-    lesson = Lesson(run, 9)
+def test_build(open_lesson):
+    lesson = open_lesson(9)
     assert lesson.title() > 0
     band = min(map(centre, lesson.widget.locator(".dd-map text:visible", has_text=re.compile("^0$")).all()))
     for dx, dy in (np.subtract(band, centre(lesson.widget.locator(".dd-point"))), (8, 14), (8, 14)):
@@ -213,8 +205,8 @@ def test_build(run):
     assert lesson.ask("exponents(np.array([[0.6, 0.4, 0], [0.69, 0.21, 0.1]])) > 0") == [True, False]
 
 
-def test_planning(run):
-    lesson = Lesson(run, 10, "Dark")
+def test_planning(open_lesson):
+    lesson = open_lesson(10, "Dark")
     lesson.set("type II ≤", "0.001")
     assert re.search(r"need n ≈ 3\d", lesson.widget.text_content())
     lesson.slide("n", -45)
@@ -227,8 +219,8 @@ def test_planning(run):
     assert lesson.box("n") == 51
 
 
-def test_table(run):
-    lesson = Lesson(run, 11)
+def test_table(open_lesson):
+    lesson = open_lesson(11)
     choose_file(lesson.page, "Training CSV", lesson.server.root / "shuttle-training.csv")
     lesson.widget.get_by_text("simulated from normal").wait_for()
     choose_file(lesson.page, "Test CSV", lesson.server.root / "shuttle-mystery.csv")
@@ -248,8 +240,8 @@ def test_table(run):
     assert min(p_values()) > 0.05
 
 
-def test_a_saved_lesson_shows_its_picture_after_its_kernel_has_stopped(run):
-    lesson = Lesson(run, 3, kind=Notebook)
+def test_a_saved_lesson_shows_its_picture_after_its_kernel_has_stopped(open_lesson):
+    lesson = open_lesson(3)
     page, path = lesson.page, lesson.server.root / lesson.name
     choose(page, "File", "docmanager:save")
     until(lambda: "dd-asleep" in path.read_text(encoding="utf-8"))
