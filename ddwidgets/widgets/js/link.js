@@ -6,6 +6,7 @@
 const PATIENCE = 1500; // ms without an answer, after which the results may be out of date
 const SLOW = 200; // ms for a move, past which a second one on its way would only delay the release
 const SPACING = 0.65; // of a round trip, between moves: at a half, plots would take frames from the control
+const PULSE = 2000; // ms between asking whether the server is there, which is about as long as a user waits
 const NOTICES = {
   lost: "The connection to Python is lost, so these results are out of date. Reconnect, or run the cell again.",
   waiting: "Waiting for Python. These results are out of date until it answers.",
@@ -57,7 +58,7 @@ export class Link {
     this.timer = 0;
     /** @type {{serial: number, since: number, resolve: (view: View) => void}[]} */
     this.unanswered = [];
-    this.kernelId = model.widget_manager?.kernel?.id;
+    this.isRefused = false;
   }
 
   /** @returns {View} */
@@ -92,7 +93,7 @@ export class Link {
     const serial = Math.max(this.serial, this.view.seen) + 1;
     this.serial = serial;
     this.waiting = null;
-    this.model.send({ ...edit, serial }, undefined, buffers);
+    this.post({ ...edit, serial }, undefined, buffers);
     return new Promise((resolve) => this.unanswered.push({ serial, since: performance.now(), resolve }));
   }
 
@@ -118,7 +119,22 @@ export class Link {
       this.roundTrip = performance.now() - now;
       resume();
     };
-    this.model.send(edit, { iopub: { status } });
+    this.post(edit, { iopub: { status } });
+  }
+
+  /**
+   * Hand a message to the front end, which throws if the kernel has died or been shut down.
+   * @param {Edit} edit
+   * @param {object} [callbacks]
+   * @param {ArrayBuffer[]} [buffers]
+   */
+  post(edit, callbacks, buffers) {
+    try {
+      this.model.send(edit, callbacks, buffers);
+      this.isRefused = false;
+    } catch {
+      this.isRefused = true;
+    }
   }
 
   /**
@@ -136,12 +152,33 @@ export class Link {
 
   /** @returns {"lost" | "waiting" | ""} */
   get trouble() {
-    const kernel = this.model.widget_manager?.kernel;
-    const isUp = kernel?.connectionStatus === "connected" && !/dead|restarting|terminating/.test(kernel.status);
-    if (this.kernelId && !(isUp && kernel.id === this.kernelId)) return "lost";
-    if (this.el.classList.contains("jupyter-widgets-disconnected")) return "lost";
+    // ipywidgets marks the boxes around a control when the kernel restarts, but not the control itself.
+    const hasRestarted = this.el.closest(".jupyter-widgets-disconnected");
+    if (hasRestarted || this.isRefused || !isServerUp()) return "lost";
     return performance.now() - this.unanswered[0]?.since > PATIENCE ? "waiting" : "";
   }
+}
+
+/**
+ * Whether the page's server answered when it was last asked. One question in each pulse serves all controls.
+ *
+ * A message waits in the same way for a busy kernel and for a server that is gone, so only the server can tell
+ * them apart. It is asked for the headers of the page's own script, which does not count as the kernel's activity.
+ */
+function isServerUp() {
+  window.ddServer ??= { isUp: true, due: 0 };
+  const server = window.ddServer;
+  if (document.hidden || performance.now() < server.due) return server.isUp;
+  server.due = Number.POSITIVE_INFINITY;
+  const script = [...document.scripts].find(({ src }) => src.startsWith(`${location.origin}/`));
+  if (script && location.protocol.startsWith("http")) {
+    // In place of a server that has stopped, a proxy gives an error of its own and JupyterHub redirects.
+    fetch(script.src, { method: "HEAD", cache: "no-store", redirect: "error" })
+      .then((response) => response.status < 500)
+      .catch(() => false)
+      .then((isUp) => Object.assign(server, { isUp, due: performance.now() + PULSE }));
+  }
+  return server.isUp;
 }
 
 /**
