@@ -17,8 +17,10 @@ import ddwidgets as dd
 assert abs(dd.f_alpha(dd.preset("gutman"), backend="cvxpy") - dd.f_alpha(dd.preset("gutman"))) < 1e-6
 dd.ExponentExplorer().figure()
 """
+TEST_TOOLS = ("hypothesis", "mpmath", "openpyxl", "polars", "pytest", "scikit-learn")
 # These need the test extra's browsers, graders or clusters.
 NOT_IN_A_BARE_INSTALL = (
+    "assignments.py",
     "browser",
     "test_docs.py",
     "test_lessons.py",
@@ -74,7 +76,10 @@ def use_extra(extra, programs, folder):
 def run_tests(folder, python, *options):
     """The tests that need no browser, in a clone, whose requirements are then direct ones."""
     programs = install(folder, python, *options, "-e", ROOT)
-    run("uv", "pip", "install", "--quiet", "--python", "env", "hypothesis", "mpmath", "pytest", "river", cwd=folder)
+    # The tools must fit the versions under test, and may not raise one.
+    pins = subprocess.check_output(["uv", "pip", "freeze", "--python", "env", "--exclude-editable"], cwd=folder)
+    (folder / "pins.txt").write_bytes(pins)
+    run("uv", "pip", "install", "--quiet", "--python", "env", "--constraints", "pins.txt", *TEST_TOOLS, cwd=folder)
     ignored = [f"--ignore=tests/{name}" for name in NOT_IN_A_BARE_INSTALL]
     return subprocess.run([programs / "pytest", "-q", "--tb=line", "tests", *ignored], cwd=ROOT).returncode
 
