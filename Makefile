@@ -16,7 +16,7 @@ test: .venv/test .venv/docs node_modules/.installed
 	$(MAKE) --jobs=2 --output-sync --no-print-directory lint test-browser test-python docs
 
 test-long: .venv/test node_modules/.installed
-	$(PYTEST) $(TWO_WORKERS) -m long
+	$(PYTEST) $(TWO_WORKERS) -m long tests
 
 lint: .venv/test node_modules/.installed
 	$(BIN)/ruff check .
