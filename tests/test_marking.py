@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from nbformat.v4 import new_code_cell
 from nbgrader.api import Gradebook
 from nbgrader.converters import Autograde
+from nbgrader.plugins import CsvExportPlugin
 from traitlets.config import Config
 
 import ddwidgets as dd
@@ -167,7 +168,11 @@ def marked_course(course, tmp_path_factory):
 
 def marks(course, assignment, *options):
     command(course, "nbgrader", "export", *options)
-    with open(course / "grades.csv", encoding="locale", newline="") as file:
+    return read_marks(course / "grades.csv", assignment)
+
+
+def read_marks(path, assignment):
+    with open(path, encoding="locale", newline="") as file:
         return {row["student_id"]: row for row in csv.DictReader(file) if row["assignment"] == assignment}
 
 
@@ -261,18 +266,20 @@ def test_the_export_is_nbgraders_table_and_quotes_what_needs_it(tmp_path):
         book.add_grade_cell("text", "essay", "essay", max_score=3, cell_type="markdown")
         for student, names in (("king, ada", awkward), ("late", {"email": "late@example.org"}), ("absent", {})):
             book.add_student(student, **names)
+        book.add_student("left out")
         book.add_submission("essay", "king, ada")
         book.add_submission("essay", "late", timestamp="2027-01-02 12:00:00").notebooks[0].late_submission_penalty = 1
         book.find_grade("text", "essay", "essay", "late").manual_score = 2.5
         book.db.commit()
-    rows = marks(tmp_path, "essay")
+        CsvExportPlugin(to=str(tmp_path / "theirs.csv")).export(book)
+    rows = marks(tmp_path, "essay", "--student=king, ada", "--student=late", "--student=absent")
+    assert sorted(rows) == ["absent", "king, ada", "late"]
     ada = rows.pop("king, ada")
     assert ada.items() >= (awkward | {"max_score": "3.0", "needs_manual_grade": "True"}).items()
     assert "No essay.ipynb was marked" in ada["flags"]
-    theirs = marks(tmp_path, "essay", "--exporter=nbgrader.plugins.CsvExportPlugin")
+    theirs = read_marks(tmp_path / "theirs.csv", "essay")
     for student in ("late", "absent"):
         assert list(rows[student].items())[:-2] == list(theirs[student].items())
-    assert list(marks(tmp_path, "essay", "--student=late")) == ["late"]
 
 
 @pytest.mark.parametrize("source", SOURCES.values(), ids=SOURCES)

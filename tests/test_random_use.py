@@ -1,6 +1,6 @@
 """Random actions on each explorer: the screen always equals a fresh solve, and nothing piles up.
 
-DDWIDGETS_ACTIONS sets the length of the long walk, and DDWIDGETS_SEED gives another sequence.
+DDWIDGETS_ACTIONS=1000 gives a longer run, and DDWIDGETS_SEED another sequence.
 """
 
 import gc
@@ -19,7 +19,9 @@ from ddwidgets.widgets.live import LivePlot
 
 from .gestures import hold, on_screen, send, upload
 
-LONG_WALK = pytest.param(int(os.environ.get("DDWIDGETS_ACTIONS", 120)), marks=pytest.mark.long)
+pytestmark = pytest.mark.long
+
+ACTIONS = int(os.environ.get("DDWIDGETS_ACTIONS", 120))
 TEXTS = [
     "0",
     "1",
@@ -125,11 +127,10 @@ def check_screen(explorer):
 
 
 @pytest.mark.parametrize("kind", EXPLORERS.values())
-@pytest.mark.parametrize("actions", [60, LONG_WALK])
-def test_random_use(kind, actions):
+def test_random_use(kind):
     before, rng = set(_instances), np.random.default_rng(int(os.environ.get("DDWIDGETS_SEED", 0)))
     explorer, sizes = kind(), []
-    for step in range(actions):
+    for step in range(ACTIONS):
         act(explorer, rng)
         assert explorer.result is not None, (explorer.message.text, explorer.code())
         assert not any("<b>x</b>" in x.value for x in on_screen(explorer) if isinstance(x, w.HTML))
@@ -143,7 +144,6 @@ def test_random_use(kind, actions):
     assert set(_instances) <= before
 
 
-@pytest.mark.long
 @pytest.mark.parametrize("kind", EXPLORERS.values())
 def test_repeated_changes_leave_no_objects_behind(kind):
     explorer, counts = kind(), []

@@ -26,6 +26,7 @@ def firefox(tmp_path):
     browser.cleanup()
 
 
+@pytest.mark.long
 def test_a_drag_and_a_typed_row(firefox, tmp_path):
     def readout():
         return firefox.execute_script("return document.querySelector('.dd-values b').textContent")

@@ -17,7 +17,7 @@ SCREEN = """node => [...node.querySelectorAll('.dd-cell, select, .dd-readout, .d
   .map(part => part.value || part.textContent)"""
 
 
-@pytest.fixture(params=["jupyterlab", *(pytest.param(name, marks=pytest.mark.long) for name in ("notebook", "voila"))])
+@pytest.fixture(params=[*ROUTES, "voila"])
 def front_end(request, chromium, tmp_path):
     """A server of its own, and a page with a tab for each explorer."""
     server = Server(tmp_path)
@@ -111,6 +111,15 @@ def check_large_uploads(page, folder):
     page.get_by_text("huge.csv has 101 MB, and the limit is 100 MB").wait_for()
 
 
+def test_quick_typing_and_a_saved_file_on_the_shared_page(run):
+    page = run(APP).page
+    check_typing_at_speed(page)
+    check_quick_undo(page)
+    check_keys_stay_in_the_widget(page)
+    check_save_and_restore(page, "The test on data")
+
+
+@pytest.mark.long
 def test_nothing_is_lost(front_end, tmp_path):
     server, page = front_end
     check_typing_at_speed(page)
