@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import shutil
+import sys
 import warnings
 from pathlib import Path
 
@@ -42,8 +44,9 @@ def hint(task, part, answer, **options):
 
 
 @pytest.mark.parametrize("name", ASSIGNMENTS)
-def test_the_model_solution_passes_and_no_slip_does(name):
-    students = 10 if name == "training" else 60  # its solution takes a hundred solves; the command tries 200
+@pytest.mark.parametrize(("most", "few"), [(60, 10), pytest.param(200, 25, marks=pytest.mark.long)])
+def test_the_model_solution_passes_and_no_slip_does(name, most, few):
+    students = few if name == "training" else most  # its solution takes a hundred solves
     trial = try_assignment(SOURCES[name], students)
     assert not trial.faults, str(trial)
     assert len(trial.numbers) > 0.98 * students
@@ -212,6 +215,14 @@ def test_a_lecturer_starts_from_the_skeleton_and_is_told_what_is_wrong(capsys, t
         status, said = run_command(capsys, str(folder))
         assert status == 1
         assert words in said
+
+
+def test_a_trial_leaves_the_process_as_it_was(tmp_path):
+    before = dict(os.environ), list(sys.path), Path.cwd()
+    (tmp_path / "empty.ipynb").write_text('{"cells": []}', encoding="utf-8")
+    with pytest.raises(dd.InputError, match="keeps no Task"):
+        try_assignment(tmp_path / "empty.ipynb", 1)
+    assert (dict(os.environ), sys.path, Path.cwd()) == before
 
 
 def test_a_course_keeps_the_configuration_that_it_has(tmp_path):

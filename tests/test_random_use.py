@@ -1,6 +1,6 @@
 """Random actions on each explorer: the screen always equals a fresh solve, and nothing piles up.
 
-DDWIDGETS_ACTIONS=1000 gives the long run, and DDWIDGETS_SEED another sequence.
+DDWIDGETS_ACTIONS=1000 gives a longer run, and DDWIDGETS_SEED another sequence.
 """
 
 import gc
@@ -19,7 +19,9 @@ from ddwidgets.widgets.live import LivePlot
 
 from .gestures import hold, on_screen, send, upload
 
-ACTIONS = int(os.environ.get("DDWIDGETS_ACTIONS", 60))
+pytestmark = pytest.mark.long
+
+ACTIONS = int(os.environ.get("DDWIDGETS_ACTIONS", 120))
 TEXTS = [
     "0",
     "1",

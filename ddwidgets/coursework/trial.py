@@ -11,15 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
-from unittest import mock
 
 from tqdm import tqdm
 
 from ..model.validation import InputError
-from .comparing import WrongAnswer
 from .course import read_notebook
-from .parts import Function, Part, Target
+from .parts import Function, Part, Target, WrongAnswer
 from .task import MARKING, Task
 
 MAGIC = re.compile(r"^[%!].*", re.MULTILINE)  # IPython's own lines, which plain Python cannot run
@@ -50,9 +47,9 @@ def try_assignment(notebook: Path, students: int) -> Trial:
         if cell["cell_type"] == "code"
     }
     trial = Trial(students)
-    with _copy_of(notebook.parent), mock.patch.dict(os.environ, MARKING), contextlib.redirect_stdout(None):
+    with _copy_of(notebook.parent), _as_in_marking(), contextlib.redirect_stdout(None):
         for student in tqdm([f"s{number:03}" for number in range(students)], disable=None, leave=False):
-            scope: dict[str, Any] = {"__name__": "__main__", "display": print}
+            scope: dict[str, object] = {"__name__": "__main__", "display": print}
             faults = list(_run(cells, scope, student))
             tasks = [value for value in scope.values() if isinstance(value, Task)]
             if not tasks and not faults:
@@ -70,11 +67,27 @@ def _copy_of(folder: Path) -> Iterator[None]:
     """Work in a copy, so that no answer file is left among the sources."""
     with tempfile.TemporaryDirectory() as copy:
         shutil.copytree(folder, copy, dirs_exist_ok=True)
-        with contextlib.chdir(copy), mock.patch.object(sys, "path", [copy, *sys.path]):
-            yield
+        search_path, sys.path = sys.path, [copy, *sys.path]
+        try:
+            with contextlib.chdir(copy):
+                yield
+        finally:
+            sys.path = search_path
 
 
-def _run(cells: dict[int, str], scope: dict[str, Any], student: str) -> Iterator[str]:
+@contextlib.contextmanager
+def _as_in_marking() -> Iterator[None]:
+    """Set nbgrader's variables, so that checks try their hidden cases."""
+    before = dict(os.environ)
+    os.environ.update(MARKING)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+def _run(cells: dict[int, str], scope: dict[str, object], student: str) -> Iterator[str]:
     """What fails in the model solution. After an error that is no wrong answer, the rest would only echo it."""
     for number, source in cells.items():
         try:
@@ -101,7 +114,7 @@ def audit(part: Part) -> Iterator[str]:
         yield _raised(error)
 
 
-def _refusal(part: Part, answer: Any) -> str:
+def _refusal(part: Part, answer: object) -> str:
     try:
         part.judge(answer, hidden=True)
     except WrongAnswer as wrong:
