@@ -130,6 +130,7 @@ def test_files_that_libreoffice_saved(path):
     assert np.concatenate(sensors.thresholds) == pytest.approx(np.concatenate(clean.thresholds))
     assert sensors.training.counts.tolist() == clean.training.counts.tolist()
     assert sensors.report.table().type[["Datum", "Uhrzeit"]].tolist() == ["time", "time"]
+    assert dd.DetectorExplorer(training=path).result.labels == ("gut", "verschlissen")
 
 
 COUNT = 120
@@ -289,7 +290,10 @@ def test_labels_may_come_beside_the_rows():
 @pytest.mark.parametrize(
     ("training", "test"),
     [
-        ("State,Sensor,Reading,N\nok,eye,lo,70\nok,eye,hi,30\nworn,eye,lo,20\nworn,eye,hi,80", "Sensor,Reading,N\neye,lo,2\neye,hi,18"),
+        (
+            "State,Sensor,Reading,N\nok,eye,lo,70\nok,eye,hi,30\nworn,eye,lo,20\nworn,eye,hi,80",
+            "Sensor,Reading,N\neye,lo,2\neye,hi,18",
+        ),
         ("State,eye,count\nok,lo,70\nok,hi,30\nworn,lo,20\nworn,hi,80", "eye,count\nhi,18\nlo,2"),
         ("State,lo,hi\nok,70,30\nworn,20,80", "hi,lo\n18,2"),
     ],

@@ -3,6 +3,7 @@
 With no arguments it refreshes every notebook but the assignments, which are kept without outputs.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -27,6 +28,7 @@ def refresh(path: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["TQDM_DISABLE"] = "1"  # progress is no part of a stored output
     everything = [*ROOT.glob("*.ipynb"), *ROOT.glob("tutorials/*.ipynb")]
     for chosen in [Path(name) for name in sys.argv[1:]] or sorted(everything):
         refresh(chosen)

@@ -12,6 +12,7 @@ from ..exponents.quantities import QUANTITIES, quantity_named
 from ..exponents.sweep import binary_batch
 from ..model.names import HYPOTHESES, Lookup
 from ..model.problem import Problem, require_problem
+from ..model.progress import task
 from ..model.results import Numeric, frame
 from ..model.validation import Array, InputError
 from ..solver.program import CertificationError
@@ -83,6 +84,7 @@ class Design(Numeric):
         return f"<Design: {self.value:.5g} at a=[{a}], b=[{b}] ({status})>"
 
 
+@task("Designing")
 def best_proportions(
     problem: Problem,
     criterion: str = "f_alpha",

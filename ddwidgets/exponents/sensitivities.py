@@ -10,6 +10,7 @@ from ..model.batch import Batch
 from ..model.divergences import log_outputs, logarithm
 from ..model.names import HYPOTHESES, Lookup
 from ..model.problem import Problem, require_problem
+from ..model.progress import task
 from ..model.results import Numeric, frame
 from ..model.validation import Array, InputError
 from ..solver import newton
@@ -81,6 +82,7 @@ class Binding(NamedTuple):
     place: tuple[int, ...] = ()  # of the exponent in its result
 
 
+@task("Differentiating")
 def sensitivities(
     problem: Problem, quantity: str = "f_alpha", *, hypothesis: int | str | None = None, **changes: ArrayLike
 ) -> Sensitivities:

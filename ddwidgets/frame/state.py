@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from ..model.files import write_whole
 from ..model.problem import FORMAT, SCREEN, Problem
+from ..model.progress import task
 from ..model.validation import InputError
 from ..panels.scene import Scene, Settings
 from ..solver.program import CertificationError
@@ -26,6 +27,7 @@ class State:
 
     _notifying: ClassVar["State | None"] = None
 
+    @task("Starting")
     def __init__(self, schema: Schema, solve: Callable[[Settings], Any], given: Mapping[str, Any]) -> None:
         self.schema = schema
         self.settings = self._first = resolve(schema, None, given)
@@ -45,6 +47,7 @@ class State:
         """The present moment, to draw from."""
         return Scene(self.settings, self.result, draft=self.gesture is not None, resting=self._is_resting)
 
+    @task("Updating")
     def change(self, gesture: Hashable = None, /, **changes: Any) -> None:
         """Change some settings. The changes of one `gesture` are drawn as drafts, and are one step to undo."""
         with EDITING:
@@ -116,6 +119,7 @@ class State:
         with EDITING:
             return FORMAT.dumps(self.settings.problem.to_record() | {SCREEN: self.written()})
 
+    @task("Opening")
     def restore(self, text: str | bytes) -> list[str]:
         """Take the settings in a file's text, and return the names of those that only other explorers have."""
         fields = FORMAT.loads(text)

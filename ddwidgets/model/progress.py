@@ -43,9 +43,9 @@ class _Run:
     """The tasks under way, outermost first."""
 
     display: Display
+    due: float  # the seconds after which the display is next refreshed
     tasks: list[Task] = field(default_factory=list)
     began: float = field(default_factory=time.monotonic)
-    due: float = QUIET_SECONDS
 
 
 _run: ContextVar[_Run | None] = ContextVar("run", default=None)
@@ -62,7 +62,7 @@ def pulse() -> None:
 @contextmanager
 def shown_by(display: Display) -> Iterator[_Run]:
     """Send the progress of all the work inside to a function."""
-    token = _run.set(run := _Run(display))
+    token = _run.set(run := _Run(display, QUIET_SECONDS))
     try:
         yield run
     finally:

@@ -116,7 +116,11 @@ class Sensor:
 
     def trained_on(self, column: "Column") -> "Sensor":
         """The same, which reads later numbers as this column's were read."""
-        return self if self.edges is None else replace(self, spelling=column.numbers._replace(values=np.empty(0), notes=()))
+        return (
+            self
+            if self.edges is None
+            else replace(self, spelling=column.numbers._replace(values=np.empty(0), notes=()))
+        )
 
     def outputs_of(self, cells: Outputs) -> Outputs:
         """The output of each cell, or UNREAD."""

@@ -281,7 +281,7 @@ class Column:
         if len(shown) == 1 or not is_open.any():
             return shown.pop() if len(shown) == 1 else None
         if self.declared == "count":
-            whole = [mark for mark in MARKS if not (spellings.values[mark][is_open] % 1).any()]
+            whole = [mark for mark in MARKS if (np.modf(spellings.values[mark][is_open])[0] == 0).all()]
             mark = whole[0] if len(whole) == 1 else None
         else:
             mark = None if shown else self.settle(self) or earlier

@@ -10,7 +10,7 @@ from ..model import limits
 from ..model import validation as check
 from ..model.names import CHANNELS, HYPOTHESES, Lookup, listed, name_list, refuse_near_repeats, refuse_repeats, sort_key
 from ..model.parsing import as_number
-from ..model.validation import InputError
+from ..model.validation import Array, InputError
 from ..solver.program import Indices, Mask
 from .columns import Column
 from .table import ROLES, Table, heading
@@ -91,7 +91,7 @@ def count_column(table: Table) -> int | None:
 def whole_counts(column: Column) -> Indices:
     """A column of counts."""
     values = replace(column, declared="count").numbers.values
-    require((values >= 0) & (values % 1 == 0) & (values < LARGEST_COUNT), column, "Use a whole number, 0 or more.")
+    require(_are_counts(values), column, "Use a whole number, 0 or more.")
     return values.astype(int)
 
 
@@ -179,9 +179,14 @@ def _leads(table: Table, j: int) -> bool:
 def _is_whole(column: Column) -> bool:
     """Whether it holds counts, under either decimal mark."""
     if not column.is_text:
-        return column.cells.dtype.kind in "iuf" and bool(((column.cells >= 0) & (column.cells % 1 == 0)).all())
-    spelled = (own[np.unique(column.written[0])] for own in column.spellings.values.values())
-    return any(((own >= 0) & (own % 1 == 0)).all() for own in spelled)
+        return column.cells.dtype.kind in "iuf" and bool(
+            _are_counts(column.cells.to_numpy(float, na_value=np.nan)).all()
+        )
+    return any(_are_counts(values[column.written[0]]).all() for values in column.spellings.values.values())
+
+
+def _are_counts(values: Array) -> Mask:
+    return (values >= 0) & (values < LARGEST_COUNT) & (values == values.round())
 
 
 def _is_contingency_table(table: Table, is_training: bool) -> bool:

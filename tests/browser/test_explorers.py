@@ -127,7 +127,7 @@ def test_detector_explorer(run, theme):
     assert centre(point) == pytest.approx(centre(target), abs=5)
     assert page.locator(".dd-values b").inner_text() == notebook.ask("e.result.label") == "H3"
     table = b"label;symbol;count\r\n<b>x_1</b>;2;80\r\n0;0;80\r\n"
-    choose_file(page, "Training CSV", {"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
+    choose_file(page, "Training file", {"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
     page.get_by_text("against your 160 for training").wait_for()
     assert notebook.ask("e.counts()[0]") == [[[80, 0, 0]], [[0, 0, 80]]]
     assert_accessible(page)
@@ -149,14 +149,14 @@ def test_detector_explorer_on_a_strangers_file(run):
 
     page.get_by_text("What a file looks like").click()
     assert page.get_by_text("Example training file").is_visible()
-    choose_file(page, "Training CSV", sheet(["grün", "reif"] * 100))
+    choose_file(page, "Training file", sheet(["grün", "reif"] * 100))
     page.get_by_text("simulated from grün").wait_for()
     page.get_by_label("Class in").select_option("Kiste")
     page.get_by_text("simulated from A").wait_for()
     page.get_by_label("Class in").select_option("Sorte")
     page.get_by_text("simulated from grün").wait_for()
     page.get_by_label("Gewicht (no evidence)").check()
-    choose_file(page, "Test CSV", sheet(["reif"] * 25))
+    choose_file(page, "Test file", sheet(["reif"] * 25))
     page.get_by_text("Your 50 test readings").wait_for()
     shown = page.locator(".dd-values b").all_inner_texts()
     assert shown == ["reif", "≤ 0.001", f"{notebook.ask('e.result.p_values')[1]:.2g}"]

@@ -88,7 +88,7 @@ def check_save_and_restore(page, title):
     page.locator(".dd-lock").first.click()
     if title == "The test on data":
         table = b"label,symbol,count\nnew,0,80\nnew,1,9\nold,2,80\n"
-        choose_file(page, "Training CSV", {"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
+        choose_file(page, "Training file", {"name": "mine.csv", "mimeType": "text/csv", "buffer": table})
     press(page, "bits")
     press(page, "Save")
     mine = settled(page)
@@ -103,11 +103,11 @@ def check_save_and_restore(page, title):
 
 def check_large_uploads(page, folder):
     (folder / "large.csv").write_bytes(b"symbol,count\n" + b"2,1\n" * 3_000_000)
-    choose_file(page, "Test CSV", folder / "large.csv")
+    choose_file(page, "Test file", folder / "large.csv")
     page.get_by_text("Your 3,000,000 test samples").wait_for(timeout=60_000)
     with open(folder / "huge.csv", "wb") as file:
         file.truncate(101_000_000)
-    choose_file(page, "Test CSV", folder / "huge.csv")
+    choose_file(page, "Test file", folder / "huge.csv")
     page.get_by_text("huge.csv has 101 MB, and the limit is 100 MB").wait_for()
 
 

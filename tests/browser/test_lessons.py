@@ -221,9 +221,12 @@ def test_planning(open_lesson):
 
 def test_table(open_lesson):
     lesson = open_lesson(11)
-    choose_file(lesson.page, "Training CSV", lesson.server.root / "shuttle-training.csv")
+    choose_file(lesson.page, "Training file", lesson.server.root / "shuttle-training.xlsx")
     lesson.widget.get_by_text("simulated from normal").wait_for()
-    choose_file(lesson.page, "Test CSV", lesson.server.root / "shuttle-mystery.csv")
+    lesson.widget.get_by_text("How the file was read (3 left out)").click()
+    report = lesson.widget.locator(".dd-report").inner_text()
+    assert re.search("Line 3 is the header.*Row: identifier.*f5: .*-9999.*line 11.*logged: time", report, re.DOTALL)
+    choose_file(lesson.page, "Test file", lesson.server.root / "shuttle-mystery.csv")
     lesson.widget.get_by_text("Your 36 test readings").wait_for()
 
     def p_values():

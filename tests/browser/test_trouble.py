@@ -68,3 +68,26 @@ def test_a_kernel_that_is_restarted_or_shut_down_is_lost(run):
     page.locator(".jp-Toolbar-kernelName", has_text="No Kernel").wait_for()
     type_alpha(page, "7")
     expect_notice(page, LOST)
+
+
+SLOW = """
+import time
+from ddwidgets.model.progress import tracked
+class Slow(dd.ExponentExplorer):
+    def solve(self, settings):
+        for _ in tracked(range(600 * (settings.problem.alpha == 7)), "Pondering"):
+            time.sleep(0.1)
+        return super().solve(settings)
+e = Slow(); e"""
+
+
+def test_long_work_shows_its_progress_and_can_be_interrupted(run):
+    notebook = run(f"exec({SLOW[:-3]!r}); e")
+    page = notebook.page
+    type_alpha(page, "7")
+    expect(page.locator(".dd-progress")).to_contain_text("Pondering")
+    choose(page, "Kernel", "kernelmenu:interrupt")
+    expect(page.get_by_text("Interrupted")).to_be_visible(timeout=10_000)
+    type_alpha(page, "8")
+    notebook.settle()
+    assert notebook.ask("e.result == dd.f_alpha(e.problem, alpha=8)")

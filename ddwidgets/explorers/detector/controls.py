@@ -70,7 +70,7 @@ class DataControls(Part):
         self.source = self.menu("Test from", lambda j: state.change(truth=j)).add_class("dd-grow")
         self.again = self.button("Draw again", "Draw fresh samples", lambda: state.change(seed=state.settings.seed + 1))
         self.uploads = {
-            name: Upload(f"{name.title()} CSV", "", self.message, partial(self._upload, name))
+            name: Upload(f"{name.title()} file", "", self.message, partial(self._upload, name))
             for name in ("training", "test")
         }
         self.example = self.button("Example", "Load a made-up pump's readings", lambda: state.change(**example_files()))

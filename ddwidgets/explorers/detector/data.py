@@ -29,6 +29,7 @@ from ...tables.counts import LABEL_NAMES, as_counts, count_column
 from ...tables.table import Table, heading, read_table
 
 BEHIND_COUNTS = ("order", "seen", "recordings", "optimism")  # the fields of a sample that a file keeps beside them
+SPELLINGS = 4  # of one label, with its stray spaces and marks for gaps; a column with more is not worth reading
 FIRST_SENSORS = 3  # that are picked for the user; more would crowd the plot
 
 
@@ -125,12 +126,11 @@ class Data:
     @cached_property
     def label_columns(self) -> list[str]:
         """The columns that have few enough values to name the classes, the likeliest first."""
-        most, names = limits.EXPLORER_HYPOTHESES, self.table.names
-        few = (
-            own for own in self.table.columns if own.name and own.cells.nunique() <= 4 * most
-        )  # with gaps and spaces
-        found = [str(own.name) for own in few if 1 < len(own.labels.values) <= most]
-        return sorted(found, key=lambda name: (heading(name) not in LABEL_NAMES, name not in (names[0], names[-1])))
+        most, ends = limits.EXPLORER_HYPOTHESES, (self.table.names[0], self.table.names[-1])
+        few = (own for own in self.table.columns if own.name and own.cells.nunique() <= SPELLINGS * most)
+        found = [own for own in few if 1 < len(own.labels.values) <= most]
+        found.sort(key=lambda own: (own.is_bookkeeping, heading(own.name) not in LABEL_NAMES, own.name not in ends))
+        return [str(own.name) for own in found]
 
 
 def _nested(counts: Array) -> tuple:

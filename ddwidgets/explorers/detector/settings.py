@@ -79,7 +79,7 @@ def _read_label(value: object, settings: Settings) -> str | None:
         return AUTOMATIC
     offered = settings.training.label_columns
     if value == AUTOMATIC:
-        return next(iter(offered), None)
+        return next((name for name in offered if not settings.training.table.column(name).is_bookkeeping), None)
     name = None if value is None else str(settings.training.table.column(name_of(value)).name)
     if name is not None and name not in offered:
         most = limits.EXPLORER_HYPOTHESES
