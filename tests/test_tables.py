@@ -70,6 +70,7 @@ PLAIN = "state,heat\nok,20.5\nworn,31\nok,22\n"
         (PLAIN + "\nTotal,73.5\n", ROWS),
         (PLAIN.replace("worn", "state,heat\nworn"), ROWS),
         (PLAIN.replace("\n", "\r"), ROWS),
+        (PLAIN.replace("state,heat", "'state','heat'"), ROWS),
         (f"```csv\n{PLAIN}```", ROWS),
         ("x,y\n5-,1\n１２,2", {"x": [-5, 12], "y": [1, 2]}),
         (",state\n0,ok\n1,worn\n2,ok", {"state": ROWS["state"]}),
@@ -105,7 +106,10 @@ def in_memory(write):
         lambda rows: gzip.compress(rows.to_csv().encode()),
         lambda rows: rows.to_string(index=False, col_space=12).encode(),
         lambda rows: in_memory(lambda file: rows.to_excel(file, startrow=3, startcol=1)),
+        lambda rows: in_memory(lambda file: rows.to_csv(file, compression="zip")),
         lambda rows: rows.to_parquet(),
+        lambda rows: io.StringIO(rows.to_csv()),
+        lambda rows: rows.assign(tags=[[i] for i in rows.index]),
         pl.from_pandas,
         lambda rows: pl.from_pandas(rows).lazy(),
         pa.Table.from_pandas,
@@ -219,6 +223,18 @@ def test_the_user_overrules_layout_and_types():
     again = dd.DetectorExplorer()
     again.state.restore(explorer.state.to_json())
     assert "declared" in again.state.settings.training.table.report.table()["left out"]["rpm"]
+
+
+def test_a_typed_number_is_never_in_doubt():
+    rows = pd.DataFrame({"x": [1.234, "1,6", 2.125], "y": ["2,5", "3,5", "1"]})
+    for source in (rows, in_memory(lambda file: rows.to_excel(file, index=False)), dd.read_table(rows).as_file()[0]):
+        assert cells(dd.read_table(source))["x"] == [1.234, 1.6, 2.125]
+
+
+def test_a_total_is_left_out_and_named_but_an_average_class_is_not():
+    detector = dd.Detector([pd.DataFrame(np.eye(2), columns=["lo", "hi"])])
+    detector.fit(b"state,lo,hi\ngood,9,1\naverage,5,5\nTotal,14,6\n")
+    assert (detector.labels, detector.notes) == (("average", "good"), ("Left out as totals or remarks: line 4.",))
 
 
 def test_the_largest_sheet_is_read_unless_another_is_named():

@@ -1,5 +1,6 @@
 """A detector's data in any of its forms, as checked samples."""
 
+import io
 import os
 import sys
 
@@ -62,7 +63,9 @@ def is_table(data: Nested) -> bool:
     """Whether data is a file or a table with named columns, as opposed to counts with an entry for each output."""
     if not is_pandas(data):
         reader = sys.modules.get("ddwidgets.tables.table")  # whoever has a `Table` has loaded it
-        return isinstance(data, str | bytes | os.PathLike) or (reader is not None and isinstance(data, reader.Table))
+        return isinstance(data, str | bytes | os.PathLike | io.IOBase) or (
+            reader is not None and isinstance(data, reader.Table)
+        )
     if not is_frame(data):
         return data.index.nlevels > 1
     headings = {str(name).strip().casefold() for name in (*data.columns, *data.index.names)}

@@ -43,11 +43,11 @@ def samples_of(
     symbol = _symbols(table, network, channel, weight)
 
     found, label = None, np.zeros(len(table), int)
-    notes: tuple[str, ...] = ()
+    notes = table.grid.omissions
     if table.has("label"):
         require_labels(table)
         found, label = classes_of(table.column("label"), labels)
-        notes = tuple(f"In the column label, {note}." for note in table.column("label").missing_notes(label < 0))
+        notes += tuple(f"In the column label, {note}." for note in table.column("label").missing_notes(label < 0))
     shape, kept = (len(found or [0]), *network.possible.shape), label >= 0
     check.at_most(size := int(np.prod(shape)), limits.TABLE_CELLS, "The table", "counts (labels × K × L)")
     sequence, symbol, weight = (label * shape[1] + channel)[kept], symbol[kept], weight[kept]

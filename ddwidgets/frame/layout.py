@@ -39,7 +39,7 @@ FRAMES_A_TURN = 2  # a map costs the browser as much as two curves
 class Tabs(Composite):
     """One page under a row of buttons. `make(name)` builds a page when first shown; `choose(name)` hears a click."""
 
-    def __init__(self, make: Callable[[str], Any], choose: Callable[[str], object], kind: str = "") -> None:
+    def __init__(self, make: Callable[[str], object], choose: Callable[[str], object], kind: str = "") -> None:
         self.pages: dict[str, Any] = {}
         self.current: Any = None
         self._make = make

@@ -32,11 +32,11 @@ class Part(Composite):
     def follow(self, scene: Scene) -> None:
         """Make the controls show the settings. This solves nothing, and the scene may have no result."""
 
-    def button(self, text: str, tooltip: str, action: Callable[[], Any]) -> w.Button:
+    def button(self, text: str, tooltip: str, action: Callable[[], object]) -> w.Button:
         """A button whose refusals are shown."""
         return button(text, tooltip, self.message.guarded(action))
 
-    def menu(self, name: str, choose: Callable[[int], Any], labelled: bool = True) -> Menu:
+    def menu(self, name: str, choose: Callable[[int], object], labelled: bool = True) -> Menu:
         """A menu whose refusals are shown."""
         return Menu(name, self.message.guarded(choose), labelled)
 

@@ -1,9 +1,11 @@
 """An explorer without its screen: the settings, their history, their result, and their file."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Hashable, Mapping
+from copy import copy
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from ..model.files import write_whole
 from ..model.problem import FORMAT, SCREEN, Problem
@@ -12,8 +14,53 @@ from ..model.validation import InputError
 from ..panels.scene import Scene, Settings
 from ..solver.program import CertificationError
 from ..widgets.traits import EDITING
-from .history import History
 from .settings import Schema, resolve
+
+Step = TypeVar("Step")
+DEPTH = 200  # steps that can be undone
+
+
+class History(Generic[Step]):
+    """Earlier and later states. All the changes of one gesture are undone together."""
+
+    def __init__(self) -> None:
+        self.past: deque[Step] = deque(maxlen=DEPTH)
+        self.future: list[Step] = []
+        self._gesture: Hashable = None
+        self._future_before: list[Step] = []
+
+    def copy(self) -> "History[Step]":
+        """The same steps, in a history that later changes to this one leave alone."""
+        twin = copy(self)
+        twin.past, twin.future = self.past.copy(), self.future.copy()
+        return twin
+
+    def record(self, old: Step, gesture: Hashable = None) -> None:
+        """Note that `old` was just replaced, as part of a gesture or (with None) by itself."""
+        if gesture is None or gesture != self._gesture:
+            self.past.append(old)
+            self._future_before, self.future = self.future, []
+        self._gesture = gesture
+
+    def end_gesture(self) -> None:
+        """Make the next change a step of its own."""
+        self._gesture = None
+
+    def forget_last(self) -> Step:
+        """Take back the last `record`, as if that step had never been made, and return the state before it."""
+        self.future = self._future_before
+        return self.past.pop()
+
+    def back(self, current: Step) -> Step:
+        """The state before `current`."""
+        self.end_gesture()
+        self.future.append(current)
+        return self.past.pop()
+
+    def forward(self, current: Step) -> Step:
+        """The state that `back` last left."""
+        self.past.append(current)
+        return self.future.pop()
 
 
 class State:
@@ -28,7 +75,7 @@ class State:
     _notifying: ClassVar["State | None"] = None
 
     @task("Starting")
-    def __init__(self, schema: Schema, solve: Callable[[Settings], Any], given: Mapping[str, Any]) -> None:
+    def __init__(self, schema: Schema, solve: Callable[[Settings], object], given: Mapping[str, object]) -> None:
         self.schema = schema
         self.settings = self._first = resolve(schema, None, given)
         self.result: Any = None
@@ -48,7 +95,7 @@ class State:
         return Scene(self.settings, self.result, draft=self.gesture is not None, resting=self._is_resting)
 
     @task("Updating")
-    def change(self, gesture: Hashable = None, /, **changes: Any) -> None:
+    def change(self, gesture: Hashable = None, /, **changes: object) -> None:
         """Change some settings. The changes of one `gesture` are drawn as drafts, and are one step to undo."""
         with EDITING:
             leader = State._notifying
@@ -57,7 +104,7 @@ class State:
                 leader._followers.add(self)
             self._step(resolve(self.schema, self.settings, changes), gesture)
 
-    def edit(self, change: Callable[[Problem], Problem], gesture: Hashable = None, **changes: Any) -> None:
+    def edit(self, change: Callable[[Problem], Problem], gesture: Hashable = None, **changes: object) -> None:
         """Replace the problem with a function of it, with no other thread's edit in between."""
         with EDITING:
             self.change(gesture, problem=change(self.settings.problem), **changes)
@@ -102,7 +149,7 @@ class State:
         with EDITING:
             self._step(self._looking_at(self._first))
 
-    def load(self, problem: Problem, **changes: Any) -> None:
+    def load(self, problem: Problem, **changes: object) -> None:
         """Start afresh on another problem, without the settings that belonged to the last one."""
         local = {name: setting.default for name, setting in self.schema.items() if setting.local}
         self.change(problem=problem, **local | changes)
@@ -160,7 +207,7 @@ class State:
         elif new != self.settings:
             self._enter(new, lambda: None, self.gesture)
 
-    def _enter(self, new: Settings, remember: Callable[[], Any], gesture: Hashable = None) -> None:
+    def _enter(self, new: Settings, remember: Callable[[], object], gesture: Hashable = None) -> None:
         """Solve, then `remember` the step and move. Input that the solve refuses changes nothing."""
         result, failure, error = self.result, "", None
         try:

@@ -1,6 +1,7 @@
 """The immutable description of one detection problem."""
 
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -60,16 +61,16 @@ class Problem:
 
     def __init__(
         self,
-        distributions: Any,
-        channels: Any = None,
-        a: Any = None,
-        b: Any = None,
-        alpha: Any = 10.0,
-        lam: Any = 0.01,
-        symbols: Any = None,
-        hypotheses: Any = None,
-        channel_names: Any = None,
-        output_names: Any = None,
+        distributions: object,
+        channels: object = None,
+        a: object = None,
+        b: object = None,
+        alpha: object = 10.0,
+        lam: object = 0.01,
+        symbols: object = None,
+        hypotheses: object = None,
+        channel_names: object = None,
+        output_names: object = None,
     ) -> None:
         given = (distributions, channels, a, b, alpha, lam, symbols, hypotheses, channel_names, output_names)
         checked = read_fields(dict(zip(FIELDS, given, strict=True)), batched=False)
@@ -101,7 +102,7 @@ class Problem:
         """(m, K, L): the distribution P_j W_k of channel k's output under hypothesis j, padded with zeros."""
         return check.frozen((self.distributions @ self.channel_stack).transpose(1, 0, 2))
 
-    def replace(self, **changes: Any) -> "Problem":
+    def replace(self, **changes: object) -> "Problem":
         """A copy with some fields changed. Labelled values are lined up with this problem's names.
 
         Uniform shares follow a change of size, and names stay wherever they still fit. New names for things
@@ -109,7 +110,7 @@ class Problem:
         """
         return Problem(**self.arguments(changes))
 
-    def arguments(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def arguments(self, changes: Mapping[str, object]) -> dict[str, Any]:
         """The arguments that would build this problem with some changes, not yet checked."""
         refuse_unknown(changes)
         return inherit({name: getattr(self, name) for name in FIELDS}, changes)
@@ -159,9 +160,9 @@ class Problem:
         return self.to_dict() | ({"alpha": "inf"} if self.alpha == np.inf else {})
 
     @classmethod
-    def from_record(cls, fields: Any) -> "Problem":
+    def from_record(cls, fields: Mapping[str, object]) -> "Problem":
         """The problem whose fields a file holds."""
-        if missing := [name for name in NUMBER_FIELDS if not isinstance(fields, dict) or name not in fields]:
+        if missing := [name for name in NUMBER_FIELDS if name not in fields]:
             raise InputError(f"The file lacks {', '.join(missing)}. Choose a file that ddwidgets wrote.")
         refuse_unknown(fields)
         return cls(**fields)
@@ -187,7 +188,7 @@ class Problem:
         return cls.from_json(Path(path).read_bytes())
 
     @cached_property
-    def _key(self) -> tuple[Any, ...]:
+    def _key(self) -> tuple[object, ...]:
         arrays = (self.distributions, *self.channels, self.a, self.b)
         return (*((x.shape, (x + 0.0).tobytes()) for x in arrays), self.alpha, self.lam, self.names)
 
@@ -197,7 +198,7 @@ class Problem:
     def __hash__(self) -> int:
         return hash(self._key)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Problem, tuple(getattr(self, name) for name in FIELDS)
 
     def __repr__(self) -> str:
@@ -216,7 +217,7 @@ def require_problem(problem: object) -> Problem:
     return problem
 
 
-def refuse_unknown(given: dict[str, Any]) -> None:
+def refuse_unknown(given: Iterable[str]) -> None:
     """Refuse a misspelt field."""
     for name in given:
         if name not in FIELDS:

@@ -1,6 +1,6 @@
 """An α and a b of its own for each class's training data."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class OwnTraining(NamedTuple):
     b: Array | None = None
 
     @classmethod
-    def of(cls, names: Names, class_alpha: Any, class_b: Any) -> "OwnTraining":
+    def of(cls, names: Names, class_alpha: object, class_b: object) -> "OwnTraining":
         """Check the arguments, which may be labelled."""
         alpha = b = None
         if class_alpha is not None:
@@ -35,7 +35,7 @@ def training_weights(alpha: Array | float, b: Array) -> Array:
     return np.where(b > 0, alpha, 0) * b
 
 
-def for_each_class(value: Any, field: str, names: Names, allow_inf: bool = False) -> Array:
+def for_each_class(value: object, field: str, names: Names, allow_inf: bool = False) -> Array:
     """(m,) numbers, from one for all classes or one for each."""
     lined_up = align(value, field, Lookup(names.hypotheses, HYPOTHESES), fill=None)
     numbers, m = check.numbers(lined_up, field, allow_inf=allow_inf), len(names.hypotheses)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import limits
 
@@ -35,10 +35,12 @@ def first(mask: NDArray[np.bool_]) -> tuple[int, ...]:
     return tuple(int(i) for i in np.unravel_index(np.argmax(mask), np.shape(mask)))
 
 
-def numbers(value: Any, field: str, *, allow_inf: bool = False) -> Array:
+def numbers(value: object, field: str, *, allow_inf: bool = False) -> Array:
     """A fresh array of non-negative floats."""
-    if np.ma.is_masked(value):
-        raise InputError(f"{entry(field, first(value.mask))} is masked. Give it a value, or leave it out.")
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise InputError(
+            f"{entry(field, first(np.ma.getmaskarray(value)))} is masked. Give it a value, or leave it out."
+        )
     try:
         raw = np.asarray(value)
     except ValueError:
@@ -74,7 +76,7 @@ def at_most(count: int, limit: int, field: str, things: str) -> None:
         raise InputError(f"{field} has {count:,} {things}, and the limit is {limit:,}. Use fewer {things}.")
 
 
-def probabilities(value: Any, field: str, ndim: int = 1, *, batched: bool = True) -> Array:
+def probabilities(value: object, field: str, ndim: int = 1, *, batched: bool = True) -> Array:
     """An array whose last axis holds distributions, with `ndim` axes or, if batched, more."""
     array = numbers(value, field)
     if array.ndim < ndim or (array.ndim > ndim and not batched) or 0 in array.shape[-ndim:]:
@@ -110,12 +112,12 @@ def _has_decimals(array: Array, decimals: int) -> NDArray[np.bool_]:
     return np.abs(array - array.round(decimals)) < ARITHMETIC_ERROR
 
 
-def rounding_bound(count: Any, decimals: int) -> Any:
+def rounding_bound(count: ArrayLike, decimals: int) -> Array:
     """The most that rounding `count` entries can move their sum: just under half a unit of the last place each."""
-    return 0.499 * count * 10.0**-decimals
+    return np.multiply(count, 0.499 * 10.0**-decimals)
 
 
-def whole_numbers(value: Any, field: str, mend: str) -> Array:
+def whole_numbers(value: object, field: str, mend: str) -> Array:
     """A fresh array of whole numbers, 0 or more, as floats."""
     array = numbers(value, field)
     rounded = array.round()
@@ -125,7 +127,7 @@ def whole_numbers(value: Any, field: str, mend: str) -> Array:
     return rounded
 
 
-def channel_items(value: Any) -> list[Any]:
+def channel_items(value: object) -> list[Any]:
     """K channels, not yet checked, from a sequence of (..., M, L_k) matrices or one array (..., K, M, L)."""
     if getattr(value, "ndim", 3) < 3 or isinstance(value, str) or not isinstance(value, Iterable):
         raise InputError("channels must be a list of matrices. For one channel, write channels=[W].")
@@ -146,7 +148,7 @@ def channel_list(items: list[Any], *, batched: bool = True) -> tuple[Array, ...]
     return channels
 
 
-def distribution_table(value: Any, *, batched: bool = True) -> Array:
+def distribution_table(value: object, *, batched: bool = True) -> Array:
     """The (..., m, M) distributions of two or more hypotheses."""
     array = probabilities(value, "distributions", 2, batched=batched)
     if array.shape[-2] < 2:
@@ -156,7 +158,7 @@ def distribution_table(value: Any, *, batched: bool = True) -> Array:
     return array
 
 
-def training_ratio(value: Any) -> Array:
+def training_ratio(value: object) -> Array:
     """α, which may be infinite."""
     array = numbers(value, "alpha", allow_inf=True)
     huge = (array > limits.ALPHA) & (array < np.inf)
@@ -179,7 +181,7 @@ def scalar(array: Array, field: str) -> float:
     return float(array)
 
 
-def whole_number(value: Any, field: str, least: int, most: int) -> int:
+def whole_number(value: object, field: str, least: int, most: int) -> int:
     """An integer in a closed range, which may be written as a float, like 1e5."""
     if isinstance(value, int | float | np.integer | np.floating) and least - 1 < value < most + 1:
         nearest = int(round(value))

@@ -133,7 +133,7 @@ class Sensors:
         cells, notes = _cells(table, self._rows.sensors)
         recordings = recordings_of(table.column(groups)) if groups is not None and table.has(groups) else None
         found = self._rows.samples(cells[: len(table) // length * length], recordings, length, self._rows.layout.a)
-        return replace(found[0], notes=notes) if size is None else Samples(found)
+        return replace(found[0], notes=table.grid.omissions + notes) if size is None else Samples(found)
 
     @task("Ranking columns")
     def ranking(self) -> pd.DataFrame:
@@ -245,7 +245,7 @@ def from_readings(
     roles = {label, groups} - {None}
     if pairs is None:
         others = [own for own in table.columns if own.name not in roles]
-        how = quantizers or (limits.OUTPUTS if form.is_tidy else None)
+        how = limits.OUTPUTS if quantizers is None and form.is_tidy else quantizers
         wanted = [(table.column(own.name), how) for own in tracked(others, "Typing columns") if not own.left_out]
         entries += map(Entry.of, others)
     else:
@@ -337,19 +337,14 @@ def _labelled(
     check.at_most(len(labels), limits.HYPOTHESES, f"The column {label!r}", "classes")
     has_class = classes >= 0
     if not has_class.any() or (2 * has_class.sum() < len(table) and "" not in table.conventions.missing):
-        mend = (
-            'Most rows have no class. Fill the labels down, or leave those rows out with read_table(..., missing=[""]).'
-        )
-        require(has_class, column, mend)
+        mend = 'Fill the labels down, or leave such rows out with read_table(..., missing=[""]).'
+        require(has_class, column, f"Most rows have no class. {mend}")
     if not (sizes := np.bincount(classes[has_class], minlength=len(labels))).all():
         raise InputError(f"No row has the label {labels[sizes.argmin()]!r}. Remove it from labels.")
     entry = Entry(label, "the class", notes=column.missing_notes(~has_class))
-    return (
-        table if has_class.all() else table.with_frame(table.grid.frame[has_class]),
-        labels,
-        classes[has_class],
-        [entry],
-    )
+    if not has_class.all():
+        table = table.with_frame(table.grid.frame[has_class])
+    return table, labels, classes[has_class], [entry]
 
 
 def _check_wanted(columns: list[Column], roles: set[Hashable], entries: list[Entry]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..model.names import name_of
 from ..model.parsing import MARKS, PERCENT, SEPARATORS, SIGNS, grouping_pattern, number_pattern, unit_of
 from ..model.validation import Array
 from ..solver.program import Mask
@@ -24,6 +25,12 @@ _BEFORE = r"[a-z]{2,9},? |\d+ days?,? "  # a weekday, or the days of a duration
 _AFTER = r"([ t,_][\d:., ]+)?([ap]m)? ?([a-z]{1,4})?([-+][\d:]+)?"  # a clock, and a zone
 TIME = rf"(?i)^({_BEFORE})?({_DATE}|{_CLOCK}) ?{_AFTER}$"
 CACHED = 2**16  # cells; finding the layout asks about each several times
+
+
+def text_of(cell: object) -> str:
+    """A cell that has a type, as text that can be read in only one way. So 1.234 gains a 0, and is not 1234."""
+    text = name_of(cell)
+    return text + "0" if isinstance(cell, float) and text[-4:-3] == "." and "e" not in text and abs(cell) >= 1 else text
 
 
 def is_missing(text: str) -> bool:

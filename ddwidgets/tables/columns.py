@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ..model.names import listed, match_key, name_of, sort_key
+from ..model.names import MOST_LISTED, listed, match_key, name_of, sort_key
 from ..model.parsing import MARKS, as_number
 from ..model.validation import Array, InputError
 from ..solver.program import Indices, Mask
@@ -154,14 +154,17 @@ class Column:
 
     @cached_property
     def _distinct(self) -> tuple[Indices, pd.Index]:
-        codes, values = self.cells.factorize(sort=self._is_ordered)
+        own = self.cells
+        if own.dtype == object:  # it may hold lists
+            own = own.map(lambda cell: cell if isinstance(cell, Hashable) else str(cell)).astype(object)
+        codes, values = own.factorize(sort=self._is_ordered)
         return np.where(codes < 0, len(values), codes), pd.Index(values)
 
     @cached_property
     def _texts(self) -> pa.Array:
         values = self._distinct[1]
         if not isinstance(values.dtype, pd.StringDtype):
-            values = pd.Index([name_of(value) for value in values], dtype=TEXT)
+            values = pd.Index([*map(cells.text_of if values.dtype == object else name_of, values)], dtype=TEXT)
         texts = pa.chunked_array([pa.array(values.str.strip(), pa.string())]).combine_chunks()
         return pa.concat_arrays([texts, pa.array([""])])
 
@@ -246,10 +249,10 @@ class Column:
         is_missing = self._is_marker[self._codes] if self.is_text else np.isnan(values)
         is_missing = is_missing | np.isin(values, _numbers_among(self.conventions.missing))
         if (is_bad := ~np.isfinite(values) & ~is_missing).any():
-            row = int(is_bad.argmax())
+            strays = [name_of(cell) for cell in self.cells[is_bad].unique()[:MOST_LISTED]]
             raise InputError(
-                f"{self.place(row)}. Give a finite number, or leave the cell empty. If it marks a missing reading, "
-                f"say so with read_table(..., missing=[{name_of(self.cells.iloc[row])!r}])."
+                f"{self.place(int(is_bad.argmax()))}. Give a finite number, or leave the cell empty. "
+                f"If it marks a missing reading, say so with read_table(..., missing={strays})."
             )
         units = self.spellings.units if self.is_text else []
         if len(known := {*units, model.unit if model else ""} - {""}) > 1:

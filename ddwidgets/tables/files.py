@@ -7,6 +7,7 @@ import re
 import zlib
 from itertools import islice
 from typing import NamedTuple
+from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
 import numpy as np
@@ -20,13 +21,16 @@ from ..model.names import listed
 from ..model.progress import pulse
 from ..model.validation import InputError
 from ..solver.program import Mask
+from .cells import text_of
 from .layout import DELIMITERS, Layout, Row, find_delimiter, find_header, split, with_one_character
 
 OPENING_LINES = 200  # among which the header must be
 CHUNK_CELLS = 1_000_000  # read at a time, between signs of life
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that fits is right; judging by looks misreads 21.5 °C
-GZIP, PARQUET, WORKBOOKS = b"\x1f\x8b", b"PAR1", (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how such files begin
-SUMMARY = r"(?i)(#|(grand |sub)?(totals?|sum|summe|gesamt|average|mean|end of|generated|exported|source:|note:)(\W|$))"
+GZIP, ZIP, PARQUET, XLS = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"  # how such files begin
+SUMMARY = r"(?i)#|((grand |sub)?totals?|sum|summe|gesamt|end of|generated|exported|source:|note:)(\W|$)"
+MEAN = r"(?i)(average|mean|mittelwert)(\W|$)"
+FEWEST_ROWS = 20  # above a mean; among fewer, "average" may well be the name of a class or a symbol
 MOST_SUMMARIES = 10  # lines at the end that may be totals or remarks
 TEXT = pd.StringDtype("pyarrow")
 
@@ -44,30 +48,47 @@ class Grid(NamedTuple):
     delimiter: str | None = None
     has_header: bool = True
 
+    @property
+    def omissions(self) -> tuple[str, ...]:
+        """The notes on lines that were left out."""
+        return tuple(note for note in self.notes if note.startswith("Left out"))
+
 
 def read_file(content: bytes, header: int | bool | None, delimiter: str | None, sheet: str | None) -> Grid:
     """Text, a workbook or Parquet, which may be compressed. The other arguments are those of `read_table`."""
     try:
-        if content.startswith(GZIP):
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE + 1)
+        content = _unpacked(content)
         check.at_most(len(content), limits.FILE, "The file", "bytes")
         if content.startswith(PARQUET):
             return Grid(pd.read_parquet(io.BytesIO(content)))
-        if not content.startswith(WORKBOOKS):
+        if not content.startswith((ZIP, XLS)):
             return _from_text(content, header, delimiter)
-        sheets = pd.read_excel(io.BytesIO(content), None, header=None, dtype=str, na_filter=False, engine="calamine")
+        sheets = pd.read_excel(io.BytesIO(content), None, header=None, dtype=object, na_filter=False, engine="calamine")
     except InputError:
         raise
-    except (OSError, EOFError, zlib.error, ArrowException, CalamineError) as error:
+    except (OSError, EOFError, RuntimeError, zlib.error, BadZipFile, ArrowException, CalamineError) as error:
         raise InputError(f"The file is damaged, or is not a table ({error}). Save it again, as CSV or XLSX.") from None
     return _from_sheets(sheets, header, sheet)
+
+
+def _unpacked(content: bytes) -> bytes:
+    """The one file in an archive, up to just past the limit. A workbook is an archive of many."""
+    if content.startswith(GZIP):
+        return gzip.GzipFile(fileobj=io.BytesIO(content)).read(limits.FILE + 1)
+    if content.startswith(ZIP):
+        archive = ZipFile(io.BytesIO(content))
+        members = [own for own in archive.infolist() if not own.is_dir() and not own.filename.startswith("__MACOSX")]
+        check.at_most(sum(own.file_size for own in members), limits.FILE, "The file", "bytes once unpacked")
+        if len(members) == 1:
+            return archive.read(members[0])
+    return content
 
 
 def _from_sheets(sheets: dict[str, pd.DataFrame], header: int | bool | None, name: str | None) -> Grid:
     if name is not None and name not in sheets:
         raise InputError(f"sheet is {name!r}. Use one of: {listed(sheets)}.")
     name = name or max(sheets, key=lambda name: sheets[name].size)
-    cells = sheets[name].fillna("").astype(TEXT)
+    cells = sheets[name].map(text_of).astype(TEXT)
     cells.index += 1
     opening = [(line, [" ".join(cell.split()) for cell in row]) for line, *row in cells[:OPENING_LINES].itertuples()]
     layout = _layout(opening, header)
@@ -133,7 +154,7 @@ def _grid(opening: list[tuple[int, Row]], layout: Layout, body: pd.DataFrame, no
     columns = [column.str.strip() for _, column in body.items()]
     is_filled = np.array([column.array != "" for column in columns], bool).reshape(len(columns), -1)
     body, notes = pd.concat(columns, axis=1).rename_axis("line"), [note]
-    body, is_used = _without(body, ~is_filled.any(0)), is_filled.any(1)
+    body, is_used = _without(body, ~np.asarray(is_filled.any(0))), np.asarray(is_filled.any(1))
     if layout.header is None:
         names = [f"column {place + 1}" for place in np.cumsum(is_used) - 1]
         notes.append("No line is a header, so the columns are numbered.")
@@ -170,7 +191,8 @@ def _names_over(body: pd.DataFrame, is_used: Mask, names: Row, line: int) -> Row
                 "Name every column, and put quotes round any cell that holds the delimiter."
             )
         names = ["", *names]
-    names = [names[0].lstrip("#% ") or names[0], *names[1:]] if names else names  # loggers comment the header out
+    names = [re.sub(r"^'(.*)'$", r"\1", name) for name in names]
+    names[:1] = [re.sub(r"^(#|% )\s*(?=\w)", "", name) for name in names[:1]]  # loggers comment the header out
     return (names + [""] * body.shape[1])[: body.shape[1]]
 
 
@@ -184,7 +206,8 @@ def _remarks(body: pd.DataFrame) -> pd.Index:
     for line, *row in body[1:][-MOST_SUMMARIES:][::-1].itertuples():
         j, word = next((j, cell) for j, cell in enumerate(row) if cell)
         is_alone = not word.startswith("#") or sum(map(bool, row)) == 1  # #N/A and #7 begin rows too
-        if not (re.match(SUMMARY, word) and is_alone and (body.iloc[:, j] == word).sum() == 1):
+        is_summary = re.match(SUMMARY, word) or (re.match(MEAN, word) and len(body) > FEWEST_ROWS)
+        if not (is_summary and is_alone and (body.iloc[:, j] == word).sum() == 1):
             break
         lines.append(line)
     return pd.Index(sorted(set(lines)), name="line")

@@ -1,5 +1,6 @@
 """`read_table`, behind `from_readings`, `Detector.fit` and every upload."""
 
+import io
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from ..model.names import listed, match_key, name_of, refuse_repeats
 from ..model.parsing import MARKS
 from ..model.progress import task, tracked
 from ..model.validation import InputError
+from .cells import text_of
 from .columns import KINDS, Column, Conventions, Kind
 from .files import Grid, read_file
 
@@ -184,8 +186,8 @@ def read_table(
     Call it yourself to see its `report`, or to overrule that.
 
     Args:
-        source: a path or the bytes of a text file, a workbook or Parquet, which may be gzipped; a data frame of pandas,
-            Polars or Arrow; a dict of columns; or an array.
+        source: text, a workbook or Parquet, which may be compressed, as a path, bytes or an open file; a data frame of
+            pandas, Polars or Arrow; a dict of columns; or an array.
         header: the line that names the columns, counting from 1, or False if none does.
         delimiter: the character between cells.
         decimal: "." or ",".
@@ -215,6 +217,8 @@ def read_table(
     if isinstance(source, str | os.PathLike):
         check.at_most(Path(source).stat().st_size, limits.FILE, "The file", "bytes")
         source = Path(source).read_bytes()
+    elif isinstance(source, io.IOBase):
+        source = source.read().encode() if isinstance(source, io.TextIOBase) else source.read()
     if isinstance(source, bytes):
         file = File(source, header, delimiter, sheet)
         table = Table(_with_index(read_file(*file)), file=file)
@@ -253,7 +257,7 @@ def _parquet(frame: pd.DataFrame) -> bytes:
     def storable(column: pd.Series) -> pd.Series:
         if isinstance(column.dtype, pd.CategoricalDtype):
             return column.cat.rename_categories(name_of)
-        return column.map(name_of, na_action="ignore") if column.dtype == object else column
+        return column.map(text_of, na_action="ignore") if column.dtype == object else column
 
     refuse_repeats(names := [name_of(name) for name in frame.columns], "The table's header")
     columns = {name: storable(column).array for name, (_, column) in zip(names, frame.items(), strict=True)}

@@ -16,7 +16,7 @@ from .theme import asleep
 from .traits import EDITING
 
 
-def close_all(item: Any) -> None:
+def close_all(item: object) -> None:
     """Close a widget and all that it refers to, or every widget in a collection."""
     if isinstance(item, dict):
         close_all(list(item.values()))
@@ -54,9 +54,9 @@ def reveal(widget: w.DOMWidget, shown: object) -> None:
 class Composite(w.VBox):
     """A box whose `close` frees its children, their layouts and styles, and whatever it `owns` off screen."""
 
-    children: Any
+    children: object
 
-    def __init__(self, children: Iterable[w.Widget] = (), kind: str = "", **options: Any) -> None:
+    def __init__(self, children: Iterable[w.Widget] = (), kind: str = "", **options: object) -> None:
         if unknown := [name for name in options if name not in self.class_trait_names()]:
             raise TypeError(f"{type(self).__name__} takes no argument {unknown[0]!r}.")
         self.owns: list[Any] = []
@@ -80,7 +80,7 @@ class Pictured(Composite):
         """The plots to picture, and a heading."""
         raise NotImplementedError
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **options: object) -> dict[str, Any]:
         from ..panels import paper  # imports matplotlib, which is slow
 
         plots, heading = self._snapshot()
@@ -130,10 +130,10 @@ class Message(w.HTML):
             if self._kind == "progress":
                 self.say()
 
-    def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
+    def guarded(self, action: Callable[..., object]) -> Callable[..., None]:
         """An action that runs under `reporting`."""
 
-        def run(*arguments: Any) -> None:
+        def run(*arguments: object) -> None:
             with EDITING, self.reporting():
                 action(*arguments)
 

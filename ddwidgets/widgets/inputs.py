@@ -15,7 +15,7 @@ from .control import Control, Edit
 from .traits import EDITING
 
 
-def button(text: str, tooltip: str, action: Callable[[], Any]) -> w.Button:
+def button(text: str, tooltip: str, action: Callable[[], object]) -> w.Button:
     """A button."""
     result = w.Button(description=text, tooltip=tooltip)
     result.on_click(lambda _: action())
@@ -28,7 +28,7 @@ class Choice:
     index: Any
     options: Any
 
-    def _follow(self, choose: Callable[[int], Any]) -> None:
+    def _follow(self, choose: Callable[[int], object]) -> None:
         self._index: int | None = None
         self._is_showing = False
 
@@ -61,7 +61,7 @@ class Choice:
 class Menu(Choice, w.Dropdown):
     """A drop-down menu. One that is not `labelled` keeps its name for screen readers."""
 
-    def __init__(self, name: str, choose: Callable[[int], Any], labelled: bool = True) -> None:
+    def __init__(self, name: str, choose: Callable[[int], object], labelled: bool = True) -> None:
         super().__init__(description=name, _dom_classes=[] if labelled else ["dd-grow", "dd-unlabelled"])
         self._follow(choose)
 
@@ -69,7 +69,7 @@ class Menu(Choice, w.Dropdown):
 class Toggles(Choice, w.ToggleButtons):
     """A row of buttons, of which one is down."""
 
-    def __init__(self, choose: Callable[[int], Any]) -> None:
+    def __init__(self, choose: Callable[[int], object]) -> None:
         super().__init__()
         self._follow(choose)
 
@@ -77,7 +77,7 @@ class Toggles(Choice, w.ToggleButtons):
 class Checklist(Composite):
     """Boxes to tick, which call `tick(index, value)`. If that does not `show` the change, it is taken back."""
 
-    def __init__(self, tick: Callable[[int, bool], Any]) -> None:
+    def __init__(self, tick: Callable[[int, bool], object]) -> None:
         super().__init__(kind="dd-checklist")
         self._tick = tick
         self._ticked: Sequence[bool] = ()
@@ -112,8 +112,8 @@ class Scale(Control):
     def __init__(
         self,
         message: Message,
-        commit: Callable[[float, Hashable], Any],
-        paused: Callable[[str], Any] = lambda kind: None,
+        commit: Callable[[float, Hashable], object],
+        paused: Callable[[str], object] = lambda kind: None,
         *,
         hint: str = "",
         decades: tuple[int, int] | None = None,
@@ -147,7 +147,7 @@ def _for_json(value: float | None) -> float | str | None:
 class Upload(Control):
     """A button that hands a chosen file's bytes to `use`."""
 
-    def __init__(self, label: str, accept: str, message: Message, use: Callable[[bytes], Any]) -> None:
+    def __init__(self, label: str, accept: str, message: Message, use: Callable[[bytes], object]) -> None:
         super().__init__("upload", message, self._edit)
         self._use = use
         self._received = bytearray()
