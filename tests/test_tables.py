@@ -253,6 +253,7 @@ def test_the_largest_sheet_is_read_unless_another_is_named():
         ("y;x\na;950\nb;1.100", r"line 3, x is 1\.100, whose mark could be for decimals or thousands"),
         ("y\tx\na\t950\nb\t1,200", "decimals or thousands"),
         ("y,x\na,1\nb,oops\na,3\nb,4", r"line 3, x is oops.*missing=\['oops'\]"),
+        ("y,x\na,11\nb,1O\na,12\nb,14", "line 3, x is 1O"),
         ("y,x\na,1\nb,inf\na,3", "finite"),
         ("y,x\na,1\nb,2,5\na,3", "line 3"),
         ("y,x,x\na,1,2\nb,2,1\na,3,3", "2 columns named 'x'"),

@@ -248,7 +248,7 @@ class Column:
         values = self._spelled_numbers(mark or ".") if self.is_text else self._stated_numbers
         is_missing = self._is_marker[self._codes] if self.is_text else np.isnan(values)
         is_missing = is_missing | np.isin(values, _numbers_among(self.conventions.missing))
-        if (is_bad := ~np.isfinite(values) & ~is_missing).any():
+        if (is_bad := (~np.isfinite(values) | self._has_stray_unit(model)) & ~is_missing).any():
             strays = [name_of(cell) for cell in self.cells[is_bad].unique()[:MOST_LISTED]]
             raise InputError(
                 f"{self.place(int(is_bad.argmax()))}. Give a finite number, or leave the cell empty. "
@@ -263,6 +263,13 @@ class Column:
         is_sentinel = np.isin(values, sentinels) & ~is_missing
         notes = self.missing_notes(is_missing) + self.missing_notes(is_sentinel, ", far from the other readings,")
         return Numbers(np.where(is_missing | is_sentinel, np.nan, values), mark, "".join(units), sentinels, notes)
+
+    def _has_stray_unit(self, model: Numbers | None) -> Mask:
+        """Which rows end in letters that few others have. Those are likelier a slip, as in 1O or 2k, than a unit."""
+        if not self.is_text or not self.spellings.units or (model and model.unit):
+            return np.zeros(len(self.cells), bool)
+        has_letters = cells.matching(self._texts, r"\pL[23]?$") & ~cells.matching(self._texts, r"\d[eE]\d$")
+        return has_letters[self._codes] & (not self._are_most(has_letters))
 
     @cached_property
     def _stated_numbers(self) -> Array:

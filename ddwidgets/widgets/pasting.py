@@ -253,7 +253,7 @@ def _rounding(row: list[str]) -> float:
     rounded = [cell for cell, count in zip(row, digits, strict=True) if count == most]
     if most == 2:  # 0.80 0.10 0.11 is far likelier a typo than three roundings
         rounded = [cell for cell in rounded if not cell.rstrip("% ").endswith("0")]
-    return min(check.rounding_bound(len(rounded), most), MAX_RESCALING)
+    return min(float(check.rounding_bound(len(rounded), most)), MAX_RESCALING)
 
 
 def _decimals(cell: str) -> int:
