@@ -64,6 +64,8 @@ PLAIN = "state,heat\nok,20.5\nworn,31\nok,22\n"
         (PLAIN.replace("\n", ",,\n"), ROWS),
         (PLAIN.replace("heat\n", "heat\n,°C\n"), ROWS),
         (PLAIN.replace("heat\n", "heat\n[-],[deg C]\n-----,-----\n"), ROWS),
+        ('"TOA5","Hall B","CR1000","1234"\n' + PLAIN.replace("heat\n", 'heat\n"","Deg C"\n"Smp","Avg"\n'), ROWS),
+        ("t,heat\nseconds,degrees\n5,20\n3,21", {"t": [5, 3], "heat": [20, 21]}),
         ("Logger 7\nSerial,A-113\nInterval,10\n\n" + PLAIN, ROWS),
         ("# made on Monday, by the night shift\n# " + PLAIN + "# end", ROWS),
         ("sep=;\n" + PLAIN.replace(",", ";"), ROWS),
@@ -258,6 +260,11 @@ def test_the_largest_sheet_is_read_unless_another_is_named():
         ("y,x\na,1\nb,2,5\na,3", "line 3"),
         ("y,x,x\na,1,2\nb,2,1\na,3,3", "2 columns named 'x'"),
         ("y,x\na,1\n,2\n,3\nb,4\n,5\n,6", "Fill the labels down"),
+        ("y,x\nfault,1\nfault,2\n,3", "line 4, y is empty"),
+        (
+            "y," + ",".join(f"x{i}" for i in range(200)) + ("\na" + ",1" * 200 + "\nb" + ",2" * 200) * 2,
+            "over 128 columns",
+        ),
         ("y,x\n", "no rows"),
         (" \n\n", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "neither text"),
@@ -333,6 +340,10 @@ def test_a_reading_called_frequency_is_no_count():
     assert dd.from_readings(training, "state").counts(test).counts.sum() == 3
     assert dd.DetectorExplorer(training=training, test=test, sensors=["heat"]).counts()[1].sum() == 3
     assert dd.from_readings(b"time,frequency\n10:00,49\n10:01,50\n10:02,52\n", None).sizes.tolist() == [3]
+
+
+def test_a_reading_called_symbol_is_one_among_others():
+    assert "heat" in dd.DetectorExplorer(training=pump().assign(symbol=["A", "B", "B"] * 40)).sensors.columns
 
 
 def test_sorted_counts_under_another_name_are_not_taken_for_a_counter():

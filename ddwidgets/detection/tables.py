@@ -73,10 +73,9 @@ def _tidy(table: Table, is_training: bool) -> Table:
     if found is None and len(table.columns) == 1:
         found = table.with_frame(table.grid.frame.set_axis(["symbol"], axis=1))
     if found is None:
-        raise InputError(
-            "The table has no column named symbol. Start it with: label,channel,symbol,count. "
-            "For raw readings, use from_readings."
-        )
+        cause = "has a column of numbers that would be ignored" if table.has("symbol") else "has no column named symbol"
+        mend = "Give it the columns label,channel,symbol,count. For raw readings, use from_readings."
+        raise InputError(f"The table {cause}. {mend}")
     for column in found.columns:
         if (
             column.name not in ROLES

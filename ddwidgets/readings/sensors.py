@@ -246,7 +246,7 @@ def from_readings(
     if pairs is None:
         others = [own for own in table.columns if own.name not in roles]
         how = limits.OUTPUTS if quantizers is None and form.is_tidy else quantizers
-        wanted = [(table.column(own.name), how) for own in tracked(others, "Typing columns") if not own.left_out]
+        wanted = [(table.column(own.name), how) for own in _readings_among(others)]
         entries += map(Entry.of, others)
     else:
         wanted = [(table.column(name), how) for name, how in pairs]
@@ -336,15 +336,29 @@ def _labelled(
     labels, classes = classes_of(column, labels)
     check.at_most(len(labels), limits.HYPOTHESES, f"The column {label!r}", "classes")
     has_class = classes >= 0
-    if not has_class.any() or (2 * has_class.sum() < len(table) and "" not in table.conventions.missing):
-        mend = 'Fill the labels down, or leave such rows out with read_table(..., missing=[""]).'
-        require(has_class, column, f"Most rows have no class. {mend}")
+    # Many empty labels more likely lie under merged cells, or stand for a class of their own.
+    is_doubtful = len(labels) < 2 or 2 * has_class.sum() < len(table)
+    if not has_class.any() or (is_doubtful and not table.conventions.missing):
+        mend = (
+            'Fill the labels down, or with read_table, leave such rows out by missing=[""] or keep them by keep=["NA"].'
+        )
+        require(has_class, column, mend)
     if not (sizes := np.bincount(classes[has_class], minlength=len(labels))).all():
         raise InputError(f"No row has the label {labels[sizes.argmin()]!r}. Remove it from labels.")
     entry = Entry(label, "the class", notes=column.missing_notes(~has_class))
     if not has_class.all():
         table = table.with_frame(table.grid.frame[has_class])
     return table, labels, classes[has_class], [entry]
+
+
+def _readings_among(columns: list[Column]) -> list[Column]:
+    """It stops at the limit, since typing thousands of columns takes seconds."""
+    found: list[Column] = []
+    for column in tracked(columns, "Typing columns"):
+        found += [] if column.left_out else [column]
+        if len(found) > limits.CHANNELS:
+            raise InputError(f"rows has over {limits.CHANNELS} columns of readings. Name those to read in quantizers.")
+    return found
 
 
 def _check_wanted(columns: list[Column], roles: set[Hashable], entries: list[Entry]) -> None:

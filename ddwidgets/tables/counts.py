@@ -37,9 +37,19 @@ def as_counts(table: Table, is_training: bool, label: Hashable = None) -> Table 
     else:  # a test sample needs no class, and one channel needs no name
         optional = ["label", "channel"] if is_training or len(table.names) == len(ROLES) else ["channel"]
         roles = dict(enumerate([*optional[: len(table.names) - 2], "symbol", "count"]))
-    if "symbol" not in roles.values():
+    if "symbol" not in roles.values() or _has_readings_beside(table, roles):
         return None
     return _tidy(table, table.grid.frame.set_axis([roles.get(j, own) for j, own in enumerate(table.names)], axis=1))
+
+
+def _has_readings_beside(table: Table, roles: dict[int, str]) -> bool:
+    """Whether a column that is called `symbol` is one reading among others, whose numbers cannot be counts."""
+    has_numbers = any(
+        own.holds_numbers and not own.is_bookkeeping for j, own in enumerate(table.columns) if j not in roles
+    )
+    return (
+        has_numbers and "count" not in roles.values() and bool(table.grid.frame.iloc[:, list(roles)].duplicated().any())
+    )
 
 
 def _roles_by_name(table: Table, count: int | None, is_training: bool, label: Hashable) -> dict[int, str]:

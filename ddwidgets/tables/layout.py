@@ -16,7 +16,8 @@ SPACE, ALIGNED = " ", "  "  # any run of spaces parts the cells; or only a run o
 DELIMITERS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", ALIGNED: "spaces", SPACE: "spaces"}
 UNIT = re.compile(  # as it stands on a line of its own, under a name
     r"[\[(<].*[\])>]|[-=_ ]+|.*[°%µΩ].*|\w{1,3}\d?/\w{1,3}\d?|deg ?[cf]?|(y{4}|dd|hh).*|avg|smp|ts|rn"
-    r"|[kmun]?(s|m|g|v|a|w|wh|n|nm|l|hz|pa|bar)|c|f|k|h|min|sec|hpa|psi|rpm|ppm|db|lux|units?|volts|amps|celsius",
+    r"|[kmun]?(s|m|g|v|a|w|wh|n|nm|l|hz|pa|bar)|c|f|k|h|min|sec|hpa|psi|rpm|ppm|db|lux|units?"
+    r"|volts|amps|celsius|seconds|minutes|hours|degrees|percent|met(er|re)s",
     re.IGNORECASE,
 )
 
@@ -165,8 +166,11 @@ class _Opening:
         return has_decimals and numbers == sorted(numbers) and min(self.likeness(i)) < 0
 
     def count_of_names(self, i: int) -> int:
-        """The number of distinct words in a row that are not units."""
-        return len({cell for cell in self.rows[i] if _is_word(cell) and not UNIT.fullmatch(cell)})
+        """The distinct words in a row that are not units, less its numbers and any cells that stand over no data."""
+        row, data = self.rows[i], [self.rows[j] for j in _later(self.full)]
+        names = {cell for cell in row if _is_word(cell) and not UNIT.fullmatch(cell)}
+        strays = [cell for j, cell in enumerate(row) if cell and (is_value(cell) or not any(own[j] for own in data))]
+        return len(names) - 2 * len(strays)
 
     def holds_only_units(self, i: int) -> bool:
         """Whether a row under the header has nothing else, or nothing at all."""
