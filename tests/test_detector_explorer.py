@@ -135,3 +135,29 @@ def test_a_bad_file_changes_nothing():
         assert explorer.state.settings == before
     with pytest.raises(dd.InputError, match="cannot emit"):
         dd.DetectorExplorer(test=pd.DataFrame({"symbol": ["lwo"]}))
+
+
+def test_how_a_file_is_read_is_overruled_on_screen_and_saved():
+    rng, (explorer, _, data) = np.random.default_rng(0), opened()
+    rows = pd.DataFrame({"state": ["ok", "worn"] * 50, "load": rng.integers(50, size=100)})
+    rows = rows.assign(flow=rng.integers(9, size=100), rpm=[f"1.{x}" for x in rng.integers(100, 999, 100)]).astype(str)
+    rows.loc[3, "load"], rows.loc[4, "flow"] = "<b>ERR</b>", "-200"
+    upload(data.uploads["training"], rows.to_csv(index=False, sep=";").encode())
+    page = explorer.controls.tabs.current
+
+    def left_out():
+        return {box.description.split()[0] for box in page.sensors.children if "left out" in box.description}
+
+    sentinel, stray = page.reading.missing.children
+    assert (left_out(), sentinel.value, stray.value, explorer.counts()[0].sum()) == ({"load", "rpm"}, True, False, 99)
+    assert "&lt;b&gt;ERR" in page.reading.report.value
+    stray.value, sentinel.value, page.reading.decimal.index = True, False, 2
+    assert (left_out(), explorer.counts()[0].sum()) == (set(), 100)
+    explorer.edit(sensors=["rpm"])
+    again = dd.DetectorExplorer()
+    again.state.restore(explorer.state.to_json())
+    assert again.state.settings == explorer.state.settings
+    assert again.sensors.thresholds[0].min() > 1000
+    for _ in range(4):
+        explorer.undo()
+    assert left_out() == {"load", "rpm"}

@@ -264,6 +264,12 @@ class Column:
         notes = self.missing_notes(is_missing) + self.missing_notes(is_sentinel, ", far from the other readings,")
         return Numbers(np.where(is_missing | is_sentinel, np.nan, values), mark, "".join(units), sentinels, notes)
 
+    @cached_property
+    def has_open_mark(self) -> bool:
+        """Whether its own cells leave it open which mark is for decimals."""
+        is_spelled = self.is_text and self.kind == "number"
+        return is_spelled and len(self.spellings.marks_shown) != 1 and bool(self.spellings.is_ambiguous.any())
+
     def _has_stray_unit(self, model: Numbers | None) -> Mask:
         """Which rows end in letters that few others have. Those are likelier a slip, as in 1O or 2k, than a unit."""
         if not self.is_text or not self.spellings.units or (model and model.unit):
@@ -335,6 +341,21 @@ class Column:
         if merged := [i for i in present if match_key(texts[i]) != match_key(texts[first[keys[i]]])]:
             notes += (f"{texts[merged[0]]!r} is counted as {texts[first[keys[merged[0]]]]!r}, whatever the case",)
         return Categories([given[first[key]] for key in order], placed[codes], notes)
+
+    # What is left out.
+
+    @cached_property
+    def odd_cells(self) -> dict[str, bool]:
+        """The words and numbers in it that may stand for a missing value, and whether each is taken so."""
+        found = {}
+        if self.is_text and self.kind in ("number", "category"):
+            is_odd = ~self.spellings.is_number if self.holds_numbers else cells.matching(self._texts, cells.MISSING)
+            found = dict(zip(self._texts.filter(is_odd).to_pylist(), self._is_marker[is_odd].tolist(), strict=True))
+        if self.kind == "number":
+            values = self._spelled_numbers(".") if self.is_text else self._stated_numbers
+            codes = np.intersect1d(_sentinels(values[np.isfinite(values)]), values)
+            found |= {name_of(code): code not in _numbers_among(self.conventions.keep) for code in codes.tolist()}
+        return {text: is_missing for text, is_missing in found.items() if text}
 
     def missing_notes(self, is_out: Mask, why: str = "") -> tuple[str, ...]:
         """A phrase for each way in which the cells that are left out are written."""

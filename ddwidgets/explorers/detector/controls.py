@@ -22,6 +22,7 @@ from .data import Training, example_files
 from .settings import MOST_LEVELS, OWN_DATA, columns
 
 THRESHOLDS = {"level": "False-alarm level", "lam": "Fixed λ"}
+DECIMAL_MARKS = {None: "as the file shows", ".": "point: 1,200.5", ",": "comma: 1.200,5"}
 NOTABLY_LESS = 2 / 3  # of the rows; an effective size above this is within its own noise
 FORMAT = """<details class="dd-note"><summary>What a file looks like</summary>
 Raw readings, a row for each moment:
@@ -116,14 +117,14 @@ class DataPage(Part):
         self.levels = self.menu("Levels", lambda i: state.change(levels=i + 2))
         self.sensors = Checklist(self.message.guarded(self._pick))
         heading = w.HTML('<div class="dd-note">Sensors, by their association with the class (0 to 1):</div>')
-        self.summary, self.report = w.HTML(), w.HTML()
+        self.summary, self.reading = w.HTML(), ReadingControls(state, self.message)
         self._columns = stack(stack(self.label, self.groups, self.levels, kind="dd-form"), heading, self.sensors)
-        return [self.summary, self._columns, self.report]
+        return [self.summary, self._columns, self.reading]
 
     def follow(self, scene: Scene) -> None:
         settings = scene.settings
         self.summary.value = f'<div class="dd-note">{_classes(samples.training(settings))}</div>'
-        self.report.value = _reports(settings)
+        self.reading.follow(scene)
         reveal(self._columns, settings.sensors)
         if settings.sensors:
             labels, recordings = self._labels(), self._recordings()
@@ -148,14 +149,44 @@ class DataPage(Part):
         self.state.change(sensors=[*(own for own in settings.sensors if own != name), *[name] * is_picked])
 
 
-def _reports(settings: Settings) -> str:
+class ReadingControls(Part):
+    """How the training file was read, and the means to overrule that where there is any doubt."""
+
+    def build(self) -> Iterable[w.Widget]:
+        self.report = w.HTML()
+        self.decimal = self.menu("Decimal mark", self._choose_mark)
+        self.missing = Checklist(self.message.guarded(self._tick))
+        self._marks = stack(self.decimal, kind="dd-form")
+        self._cells = stack(w.HTML('<div class="dd-note">Cells that stand for a missing value:</div>'), self.missing)
+        return [self.report, self._marks, self._cells]
+
+    def follow(self, scene: Scene) -> None:
+        data = scene.settings.training
+        reveal(self, data and data.file)
+        if data and data.file:
+            self.report.value = _report(scene.settings)
+            self.decimal.show(list(DECIMAL_MARKS.values()), list(DECIMAL_MARKS).index(data.table.conventions.decimal))
+            self.missing.show(list(data.odd_cells), list(data.odd_cells.values()))
+            reveal(self._marks, data.table.conventions.decimal or any(own.has_open_mark for own in data.table.columns))
+            reveal(self._cells, data.odd_cells)
+
+    def _choose_mark(self, index: int) -> None:
+        self.state.change(training=self.state.settings.training.reread(decimal=list(DECIMAL_MARKS)[index]))
+
+    def _tick(self, index: int, is_missing: bool) -> None:
+        data = self.state.settings.training
+        self.state.change(training=data.with_missing(list(data.odd_cells)[index], is_missing))
+
+
+def _report(settings: Settings) -> str:
     """How the user's files were read, as HTML. Whatever was left out is counted where it shows while this is shut."""
-    if not settings.training or not settings.training.file:
-        return ""
-    report, test = settings.training.table.report, samples.test(settings)
-    omissions = sum(bool(own.left_out) + len(own.notes) for own in report.columns) + len(test.sample.notes)
-    entries = sorted(report.columns, key=lambda own: not (own.left_out or own.notes))
-    lines = [*report.notes, *(f"Test file: {note}" for note in test.sample.notes), *map(str, entries)]
+    table, test = settings.training.table, samples.test(settings)
+    in_use = (settings.label, settings.groups, *settings.sensors)
+    reported = table.report.columns if settings.training.has_readings else ()  # in counts, each has its role
+    entries = [own._replace(left_out="") if own.name in in_use else own for own in reported]
+    entries.sort(key=lambda own: not (own.left_out or own.notes))
+    omissions = sum(bool(own.left_out) + len(own.notes) for own in entries) + len(test.sample.notes)
+    lines = [*table.grid.notes, *(f"Test file: {note}" for note in test.sample.notes), *map(str, entries)]
     items = "".join(f"<li>{escape(line)}</li>" for line in lines)
     summary = "How the file was read" + f" ({omissions} left out)" * bool(omissions)
     listing = f'<ul class="dd-report" tabindex="0">{items}</ul>'

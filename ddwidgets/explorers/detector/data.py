@@ -30,6 +30,7 @@ from ...tables.table import Table, heading, read_table
 
 BEHIND_COUNTS = ("order", "seen", "recordings", "optimism")  # the fields of a sample that a file keeps beside them
 SPELLINGS = 4  # of one label, with its stray spaces and marks for gaps; a column with more is not worth reading
+MOST_ODD_CELLS = 30  # on offer; with more, it is the column that is wrong, and not its cells
 FIRST_SENSORS = 3  # that are picked for the user; more would crowd the plot
 
 
@@ -112,6 +113,25 @@ class Data:
     def table(self) -> Table:
         """The file, read."""
         return self.read or read_table(self.file, **json.loads(self.keywords))
+
+    def reread(self, **changes: object) -> "Data":
+        """The same file, with some keywords of `read_table` changed."""
+        return Data.of_table(read_table(self.file, **json.loads(self.keywords) | changes))
+
+    def with_missing(self, cell: str, is_missing: bool) -> "Data":
+        """The same file, in which a cell does or does not stand for a missing value."""
+        conventions = self.table.conventions
+        missing, keep = (
+            [own for own in said if name_of(own) != cell] for said in (conventions.missing, conventions.keep)
+        )
+        (missing if is_missing else keep).append(cell)
+        return self.reread(missing=missing, keep=keep)
+
+    @cached_property
+    def odd_cells(self) -> dict[str, bool]:
+        """The first few that may stand for a missing value, and whether each is taken so."""
+        found = {cell: is_missing for column in self.table.columns for cell, is_missing in column.odd_cells.items()}
+        return dict(sorted(found.items())[:MOST_ODD_CELLS])
 
     @cached_property
     def tidy(self) -> Table | None:
