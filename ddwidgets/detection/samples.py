@@ -184,7 +184,7 @@ class Sample(_ReadsAsCounts):
 
 
 class Samples(_ReadsAsCounts):
-    """Several `Sample`s, which read as an array of counts (..., K, L). Indexing gives one of them, or some."""
+    """Several samples, which read as an array of counts (..., K, L). Indexing gives one of them, or some."""
 
     def __init__(self, samples: Iterable[Sample]) -> None:
         self._samples = samples.copy() if isinstance(samples, np.ndarray) else np.fromiter(samples, object)
