@@ -142,7 +142,9 @@ def test_conversion_keeps_categories_times_and_nulls():
     day = datetime.date(2024, 3, 1)
     grade = pl.Series(["high", None], dtype=pl.Enum(SYMBOLS))
     frame = pl.DataFrame({"grade": grade, "day": [day, None], "wait": [datetime.timedelta(1), None], "n": [1, None]})
-    for foreign in (frame, frame.lazy(), frame.to_arrow()):
+    # Arrow's own categories have signed codes. The oldest Arrow that we allow cannot give pandas those of polars.
+    grades = frame.to_arrow()["grade"].cast(pa.dictionary(pa.int8(), pa.string(), ordered=True))
+    for foreign in (frame, frame.lazy(), frame.to_arrow().set_column(0, "grade", grades)):
         table = as_pandas(foreign)
         assert (list(table.grade.cat.categories), table.grade.cat.ordered) == (SYMBOLS, True)
         assert [dtype.kind for dtype in table.dtypes[1:]] == ["M", "m", "f"]

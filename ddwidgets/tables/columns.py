@@ -165,7 +165,7 @@ class Column:
         values = self._distinct[1]
         if not isinstance(values.dtype, pd.StringDtype):
             values = pd.Index([*map(cells.text_of if values.dtype == object else name_of, values)], dtype=TEXT)
-        texts = pa.chunked_array([pa.array(values.str.strip(), pa.string())]).combine_chunks()
+        texts = pa.chunked_array([pa.array(values.str.strip())]).cast(pa.string()).combine_chunks()
         return pa.concat_arrays([texts, pa.array([""])])
 
     @property
