@@ -57,36 +57,38 @@ def shares(counts: Array) -> Array:
 def fit(channels: Array, counts: Array, pinned: Pin | None = None) -> tuple[Array, Array]:
     """min over R of Σ_k N_k D(type_k ‖ R W_k) for (n, K, L) counts, and that R (n, M).
 
-    With `pinned` = (P, b), R must agree with P on the channels that b uses, as unlimited training demands.
+    With `pinned` = (P, b), R must agree with P on the channels that b uses, as unlimited training demands. Each is
+    one vector, or one for each sample.
     """
     _, symbols, _ = channels.shape
     values, candidates = np.empty(len(counts)), np.empty((len(counts), symbols))
     stride = max(1, CHUNK_NUMBERS // max((symbols + 3) ** 2, 2 * counts[0].size))
+    pins = [np.broadcast_to(own, (len(counts), own.shape[-1])) for own in pinned or ()]
     for start in tracked(range(0, len(counts), stride), "Fitting"):
         part = slice(start, start + stride)
-        found = solve_certified(_fit_program(channels, counts[part], pinned))
+        found = solve_certified(_fit_program(channels, counts[part], [own[part] for own in pins]))
         values[part] = found.value * counts[part].sum((1, 2))
         candidates[part] = found.candidates[0].T
     return values, candidates
 
 
-def _fit_program(channels: Array, counts: Array, pinned: Pin | None) -> Program:
+def _fit_program(channels: Array, counts: Array, pinned: list[Array]) -> Program:
     """The program of `fit`, for one sample."""
     types = np.where(counts.any(2, keepdims=True), shares(counts), channels.mean(1))
     log_types = logarithm(np.ascontiguousarray(types.transpose(1, 2, 0)))
     weights = np.ascontiguousarray(shares(counts.sum(2)).T)
-    if pinned is None:
+    if not pinned:
         posterior = shares(channels.transpose(0, 2, 1))  # which inputs each output points to
         guess = np.ascontiguousarray(shares(np.tensordot(counts, posterior, 2)).T)
         return Program(FIT, guess[None], channels[..., None], weights[None], NO_RADIUS, log_observed=log_types[None])
-    known, b = pinned
-    sources = np.stack([known, known])[..., None]
+    known, b = (own[:1].T if (own == own[0]).all() else own.T for own in pinned)  # the solver works on shared data once
+    sources = np.stack([known, known])
     log_known = log_outputs(channels[..., None], sources)[0]
     return Program(
         PINNED_FIT,
         sources=sources,
         channels=channels[..., None],
-        weights=np.stack(np.broadcast_arrays(weights, np.where(b > 0, np.inf, 0)[:, None])),
+        weights=np.stack(np.broadcast_arrays(weights, np.where(b > 0, np.inf, 0))),
         radius=NO_RADIUS,
         log_observed=np.stack(np.broadcast_arrays(log_types, log_known)),
     )

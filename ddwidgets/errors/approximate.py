@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.special import entr, ndtri
 
 from ..detection.calibration import SMALLEST_SIMULATED
 from ..detection.settings import HIGHEST_LEVEL, states_threshold
@@ -21,15 +21,16 @@ from ..model.training import training_weights
 from ..model.validation import Array, InputError
 from ..solver.program import Indices, Mask
 from . import outcomes
-from .expansion import Plan
+from .expansion import TEST, Plan
 from .experiment import Conditions, Given
 from .fits import Point
 from .results import Errors, Probability
 
-CHUNK_NUMBERS = 2_000_000  # in the Hessians of the experiments that are worked out together
 FACTOR = 1.6  # within which a value that is not doubtful nearly always is; `benchmarks.approximation` measures that
 FEW = 2  # expected in a cell: with fewer, a count is far from Gaussian
 DEPTH_A_COUNT = 4  # nats; a deeper tail reaches types at which the rarest cell is empty, or many times its mean
+COARSE = 0.4  # the share of an event that one outcome may be; past it, the next whole count moves it by the factor
+NEAR_LARGEST = 0.5  # of the largest statistic that counts can give; past it, a tail is made of a few extreme tables
 MOST_BOUNDARY = 3  # degrees of freedom; more means that several faces act together, which a box only sketches
 LOW_THRESHOLD = 0.5  # nats; below it, whole counts or a face of the simplex give a statistic of 0 too often
 ROC_ALPHA = 1e4  # stands for more, since the statistic at α = ∞ can be infinite
@@ -41,7 +42,8 @@ def approximate_errors(problem: Problem, n: ArrayLike, **conditions: Unpack[Give
 
     n, `lam` and `level` may be arrays, which broadcast, and the probabilities are then (..., m). The other `conditions`
     are those of `exact_errors`. A probability is `doubtful` where a cell expects few samples, the threshold is under
-    half a nat, or the simplex's boundary matters much. So is a wrong answer among three classes or more. The rest are
+    half a nat or near the largest possible statistic, a few whole counts make up the event, or the simplex's boundary
+    matters much. So is a wrong answer among three classes or more. The rest are
     nearly always within a factor of 1.6, which is what `lower` and `upper` say.
 
     >>> problem = Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05)
@@ -64,7 +66,7 @@ def approximated(conditions: Conditions, sizes: Indices) -> Errors:
     sizes, given = (np.broadcast_to(x, shape) for x in (sizes, settings.threshold))
     width = 3 * problem.channel_stack[:, 0].size + len(problem.symbols)
     is_one_solve = given.size and _is_one_solve(conditions) and np.ptp(given) == 0
-    stride = max(1, CHUNK_NUMBERS // (width if is_one_solve else width**2))
+    stride = max(1, outcomes.CHUNK_NUMBERS // (width if is_one_solve else width**2))
     m = len(problem.hypotheses)
     lams, logs, doubts = np.empty(sizes.size), np.empty((2, sizes.size, m)), np.empty((2, sizes.size, m), bool)
     is_proved = rests_on_proof(conditions, sizes.ravel(), given.ravel())
@@ -142,14 +144,27 @@ def _is_one_solve(conditions: Conditions) -> bool:
 
 def _evaluated(plan: Plan, given: Array) -> tuple[Array, Array, Mask]:
     """H1's λ (N,); the log-probabilities (2, N, m) of a wrong answer and of a rejection; and which are doubtful."""
-    thresholds, rule = outcomes.thresholds(plan, given), plan.conditions.settings.rule
-    every = outcomes.failures(plan, thresholds)
-    is_doubtful = (every.least_count < FEW) | (every.boundary > MOST_BOUNDARY)
-    is_doubtful |= (thresholds.min(1)[:, None] < LOW_THRESHOLD) & rule.has_threshold & (every.least_count < np.inf)
-    if rule.is_binary:
-        is_doubtful[0, :, 0] |= DEPTH_A_COUNT * every.least_count[0, :, 0] < -every.log[0, :, 0]
-    is_doubtful[0] |= len(plan.conditions.alpha) > 2
-    return thresholds[:, 0] / plan.n, every.log, is_doubtful
+    rule, m = plan.conditions.settings.rule, len(plan.conditions.alpha)
+    each, thresholds = rule.events(m, "the formula"), outcomes.thresholds(plan, given, range(m))
+    found = outcomes.unions(plan, thresholds, [(j, events) for j in range(m) for events in each[j]])
+    log, least_count, boundary, log_atom = np.reshape(found, (-1, m, 2, len(plan.n))).transpose(0, 2, 3, 1)
+
+    is_doubtful = (least_count < FEW) | (boundary > MOST_BOUNDARY) | (log_atom > log + math.log(COARSE))
+    is_doubtful |= (thresholds.min(2) < LOW_THRESHOLD) & rule.has_threshold & (least_count < np.inf)
+    for j in range(m):
+        if any(j in event.unfitting for event in each[j].wrong_answer):
+            is_doubtful[0, :, j] |= thresholds[:, j, j] > NEAR_LARGEST * _largest_statistic(plan, j)
+            is_doubtful[0, :, j] |= DEPTH_A_COUNT * least_count[0, :, j] < thresholds[:, j, j].clip(max=-log[0, :, j])
+    is_doubtful[0] |= m > 2
+    return thresholds[:, 0, 0] / plan.n, log, is_doubtful
+
+
+def _largest_statistic(plan: Plan, j: int) -> Array:
+    """(N,): on each channel, class j's test samples all give its rarest output, and its training samples never do."""
+    test, training, outputs = plan.sizes[:, TEST], plan.sizes[:, 1 + j], plan.outputs(plan.known[:, j])
+    against_known = -test * np.log(np.where(outputs > 0, outputs, 1).min(-1))
+    against_training = entr(test) + entr(training) - entr(test + training)
+    return np.where(training > 0, np.minimum(against_known, against_training), against_known).sum(1)
 
 
 def _errors(problem: Problem, n: Indices, lams: Array, logs: Array, doubts: Mask) -> Errors:

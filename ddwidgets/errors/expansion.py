@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..detection.statistics import fit, shares
+from ..model.progress import pulse
 from ..model.training import training_weights
 from ..model.validation import Array
+from ..solver.program import Indices
 from . import saddlepoint
 from .experiment import Conditions
 from .fits import Fit, Point, bartlett_excess
@@ -39,18 +41,23 @@ class Inequality(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """N experiments on the same channels and distributions.
+    """N experiments on the same channels.
 
     Attributes:
         n: (N,).
         weights: (B, 1 + m, K), samples for each test sample, where B is N or 1. They may be infinite.
         sizes: (N, 1 + m, K), the samples that there are; 0 where they are unlimited.
+        known, tested: (B, m, M), what each class's training samples follow, and its test samples.
+        penalties: (B, m), as in the settings.
     """
 
     conditions: Conditions
     n: Array
     weights: Array
     sizes: Array
+    known: Array
+    tested: Array
+    penalties: Array
 
     @classmethod
     def of(cls, conditions: Conditions, n: Array, *, a: Array | None = None, b: Array | None = None) -> "Plan":
@@ -65,7 +72,19 @@ class Plan:
         if a is None and b is None:
             whole = conditions.sample_sizes(n)
             sizes[:, : whole.shape[1]] = whole
-        return cls(conditions, n, weights, sizes)
+        classes = conditions.problem.distributions, conditions.truth, conditions.settings.penalties
+        return cls(conditions, n, weights, sizes, *(own[None] for own in classes))
+
+    def reordered(self, rows: Indices, classes: Indices) -> "Plan":
+        """Some of the experiments, each with the classes in its own order (rows, m)."""
+
+        def picked(values: Array, columns: Indices) -> Array:
+            return values[rows[:, None] % len(values), columns]
+
+        sequences = np.insert(classes + 1, 0, TEST, 1)
+        by_sequence = (picked(own, sequences) for own in (self.weights, self.sizes))
+        by_class = (picked(own, classes) for own in (self.known, self.tested, self.penalties))
+        return Plan(self.conditions, self.n[rows], *by_sequence, *by_class)
 
     @property
     def channels(self) -> Array:
@@ -82,9 +101,9 @@ class Plan:
 
     def nearer(self, i: int, j: int) -> Inequality:
         """That class i's statistic is at most class j's, once the priors are counted."""
-        one, other, penalties = self._statistic(i), self._statistic(j), self.conditions.settings.penalties
+        one, other, penalties = self._statistic(i), self._statistic(j), np.nan_to_num(self.penalties, posinf=0)
         difference = {key: one.get(key, 0) - other.get(key, 0) for key in (*one, *other)}
-        bound = np.full(len(self.n), penalties[j] - penalties[i])
+        bound = np.broadcast_to(penalties[:, j] - penalties[:, i], len(self.n))
         return Inequality({members: c for members, c in difference.items() if c}, bound)
 
     def _statistic(self, j: int) -> dict[Members, float]:
@@ -92,12 +111,17 @@ class Plan:
         has_others = conditions.settings.rule.counts_other_classes and not conditions.is_unlimited
         return {(TEST, j + 1): 1} | {(i + 1,): 1 for i in range(len(conditions.alpha)) if i != j and has_others}
 
-    def at_truth(self, members: Members) -> Fit:
-        """The fit of some sequences of one class, where their types are its outputs."""
-        known = self.conditions.problem.distributions[members[-1] - 1]
-        types = np.broadcast_to(known @ self.channels, (len(self.weights), len(members), *self.channels.shape[::2]))
-        point = Point(types, self.weights[:, members])
-        return Fit(self.channels, point, np.ones(len(members), bool), np.tile(known, (len(types), 1)))
+    def outputs(self, distributions: Array) -> Array:
+        """(..., K, L), of (..., M) distributions."""
+        return np.tensordot(distributions, self.channels, (-1, 1))
+
+    @cached_property
+    def training_fits(self) -> list[Fit]:
+        """That of each class's training alone, where its types are its outputs."""
+        batch = max(len(self.known), len(self.weights))
+        known, weights = (np.broadcast_to(own, (batch, *own.shape[1:])) for own in (self.known, self.weights[:, 1:]))
+        points = (Point(self.outputs(known[:, [i]]), weights[:, [i]]) for i in range(known.shape[1]))
+        return [Fit(self.channels, point, np.ones(1, bool), known[:, i]) for i, point in enumerate(points)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +130,7 @@ class Expansion:
 
     Attributes:
         sequences: the S whose types move. Any other class's training stays near its truth, and only adds its misfit.
-        truth: (S, K, L), their true outputs.
+        truth: (B, S, K, L), their true outputs.
         wanted: the fits. The first holds the test sequence.
         candidates: those that are known already.
     """
@@ -128,7 +152,8 @@ class Expansion:
     @cached_property
     def fits(self) -> dict[Members, Fit]:
         """By their members."""
-        return {key: self._fit(key) if self._moves(key) else self.plan.at_truth(key) for key in self.wanted}
+        still = self.plan.training_fits
+        return {key: self._fit(key) if self._moves(key) else still[key[0] - 1] for key in self.wanted}
 
     @cached_property
     def cost(self) -> Array:
@@ -171,14 +196,13 @@ class Expansion:
     @cached_property
     def least_count(self) -> Array:
         """(N,): the least that a cell which can vary expects."""
-        is_random = self.point.is_random.reshape(len(self.point.types), -1)
-        return np.where(is_random, self._expected(self.wanted[0]), np.inf).min(1)
+        return np.where(self.point.packed(self.point.is_random), self._expected(self.wanted[0]), np.inf).min(1)
 
     def moved(self, mean: Array) -> "Expansion":
         """Around the types to which X = `mean` (N, D) leads. Entries fall in proportion, and stay positive."""
         point, shape = self.point, (len(mean), *self.types.shape[1:])
         counts = self.plan.n[:, None, None, None] * point.finite_weights[..., None] * point.types
-        change = np.divide(mean.reshape(shape), np.sqrt(counts), out=np.zeros(shape), where=point.is_random)
+        change = np.divide(point.unpacked(mean), np.sqrt(counts), out=np.zeros(shape), where=point.is_random)
         factors = np.minimum(1 + np.abs(change), MOST_MOVE) ** np.sign(change)
         return replace(self, types=shares(point.types * factors), candidates={})
 
@@ -189,8 +213,8 @@ class Expansion:
         plan, point, is_member = self.plan, self.point, np.array([s in members for s in self.sequences])
         if (candidate := self.candidates.get(members)) is None:
             counts = (point.finite_weights[..., None] * point.types)[:, is_member].sum(1)
-            conditions, i = plan.conditions, members[-1] - 1
-            pinned = (conditions.problem.distributions[i], conditions.b[i]) if conditions.is_unlimited else None
+            trained = members[-1]
+            pinned = (plan.known[:, trained - 1], plan.weights[:, trained]) if plan.conditions.is_unlimited else None
             candidate = fit(plan.channels, counts, pinned)[1]
         return Fit(plan.channels, point, is_member, np.broadcast_to(candidate, (len(point.types), candidate.shape[1])))
 
@@ -202,7 +226,14 @@ class Expansion:
     def _expected(self, members: Members) -> Array:
         """(N, D): the counts that a fit's cells expect."""
         sizes = self.plan.sizes[:, self.sequences if self._moves(members) else members]
-        return (sizes[..., None] * self.fits[members].point.types).reshape(len(sizes), -1)
+        point = self.fits[members].point
+        return point.packed(sizes[..., None] * point.types)
+
+
+def log_mode(sizes: Array, types: Array) -> Array:
+    """The log-probability of the likeliest counts, for (..., K) sizes and (..., K, L) types, by Stirling's formula."""
+    totals, cells = (np.log(np.maximum(1, 2 * np.pi * counts)) for counts in (sizes, sizes[..., None] * types))
+    return np.minimum(0, totals - cells.sum(-1)).sum(-1) / 2
 
 
 class Estimate(NamedTuple):
@@ -211,6 +242,7 @@ class Estimate(NamedTuple):
     log: Array
     least_count: Array  # expected in any cell, at the likeliest types
     boundary: Array  # the degrees of freedom that the simplex's boundary adds
+    log_atom: Array  # the log-probability of the likeliest single outcome in the event
 
 
 class Saddle(NamedTuple):
@@ -223,8 +255,10 @@ class Saddle(NamedTuple):
 
 def estimate(expansion: Expansion, inequalities: Sequence[Inequality], start: Array) -> Saddle:
     """From a guess of the tilts."""
+    pulse()
     log, boundary, tilts, mean = (_one if len(inequalities) == 1 else _two)(expansion, inequalities, start)
-    return Saddle(Estimate(np.minimum(0, log - expansion.cost), expansion.least_count, boundary), tilts, mean)
+    atom = log_mode(expansion.plan.sizes[:, expansion.sequences], expansion.types).sum(1) - expansion.cost
+    return Saddle(Estimate(np.minimum(0, log - expansion.cost), expansion.least_count, boundary, atom), tilts, mean)
 
 
 def _one(expansion: Expansion, inequalities: Sequence[Inequality], start: Array) -> tuple[Array, Array, Array, Array]:

@@ -2,6 +2,7 @@
 
 Types Q move by X √(Q / N) for a block of N samples, so that X is standard normal and orthogonal to √Q. A fit is
 min over R of Σ N·D(type ‖ R W), and near Q it is its value + √n g·X + X·HX / 2. Arrays have the batch B first.
+X has an entry for each of the D cells that have samples, so a channel that is not used costs nothing.
 """
 
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from scipy.special import erfcx, gammaln, ndtr, rel_entr, xlogy
 
 from ..detection.statistics import is_unconstrained
 from ..model.validation import Array
+from ..solver.program import Indices
 
 TIE_BREAK = 1e-12  # tells axes on which the candidate sits at a face from those that the channels hide
 SEEN = 1e-7  # the least extent of an axis that the channels show
@@ -83,25 +85,36 @@ class Point:
         """With 0 for unlimited training, whose type is fixed."""
         return np.where(self.weights < np.inf, self.weights, 0)
 
-    def centred(self, vectors: Array) -> Array:
-        """(B, S, K, L, ...) vectors as (B, D, ...), less what a block's fixed total rules out."""
-        root = np.sqrt(self.types) * self.is_random
-        along = np.einsum("bskl,bskl...->bsk...", root, vectors)
-        masked = np.einsum("bskl,bskl...->bskl...", self.is_random, vectors)
-        centred = masked - np.einsum("bskl,bsk...->bskl...", root, along)
-        return centred.reshape(len(centred), -1, *vectors.shape[4:])
+    @cached_property
+    def cells(self) -> Indices:
+        """(B, D): the places, among the S·K·L, of those that have samples. Others fill a row that has fewer."""
+        is_idle = np.broadcast_to(self.weights[..., None] == 0, self.types.shape).reshape(len(self.types), -1)
+        return np.argsort(is_idle, 1, kind="stable")[:, : max(1, (~is_idle).sum(1).max())]
+
+    def packed(self, values: np.ndarray) -> np.ndarray:
+        """(B, D), from values that broadcast to (B, S, K, L)."""
+        whole = np.broadcast_to(values, np.broadcast_shapes(values.shape, self.types.shape))
+        return np.take_along_axis(whole.reshape(len(whole), -1), self.cells, 1)
+
+    def unpacked(self, vectors: Array) -> Array:
+        """(N, S, K, L), from (N, D)."""
+        whole = np.zeros((len(vectors), self.types[0].size))
+        np.put_along_axis(whole, self.cells, vectors, 1)
+        return whole.reshape(-1, *self.types.shape[1:])
 
     @cached_property
     def projection(self) -> Array:
-        """(B, D, D): `centred` as a matrix."""
-        size = self.types[0].size
-        return self.centred(np.eye(size).reshape(1, *self.types.shape[1:], size))
+        """(B, D, D): on what each block's fixed total allows."""
+        root, block = self.packed(np.sqrt(self.types) * self.is_random), self.cells // self.types.shape[-1]
+        is_same_block = block[:, :, None] == block[:, None]
+        return np.eye(root.shape[1]) * (root > 0)[:, None] - root[:, :, None] * root[:, None] * is_same_block
 
     def log_ratio(self, outputs: Array) -> Array:
         """(B, D): the gradient of Σ w·D(type ‖ outputs) in X."""
         is_used = self.is_random & (outputs > 0)
         ratio = np.divide(self.types, outputs, out=np.ones(is_used.shape), where=is_used)
-        return self.centred(np.sqrt(self.finite_weights[..., None] * self.types) * np.log(ratio))
+        centred = np.log(ratio) - (self.types * np.log(ratio)).sum(-1, keepdims=True)
+        return self.packed(np.sqrt(self.finite_weights[..., None] * self.types) * centred)
 
     def divergences(self, outputs: Array) -> Array:
         """(B, S, K): D(type ‖ outputs) for the blocks that vary."""
@@ -136,26 +149,27 @@ class Fit:
 
     @cached_property
     def _moves(self) -> tuple[Array, Array]:
-        """An orthonormal basis (B, S, K, L, r) of what the fit absorbs, and each symbol's place (B, r, M) in it."""
+        """An orthonormal basis (B, D, r) of what the fit absorbs, and each symbol's place (B, r, M) in it."""
         types, outputs = self.point.types, self.outputs
         weights = np.minimum(self.point.weights, PINNING) * self.members[:, None]
         root = np.divide(np.sqrt(weights[..., None] * types), outputs, out=np.zeros(outputs.shape), where=outputs > 0)
-        vertices = root[..., None] * (self.channels.swapaxes(1, 2) - outputs[..., None])
+        columns = self.channels.swapaxes(1, 2).reshape(-1, self.channels.shape[1])
+        packed, cells = self.point.packed, self.point.cells
+        vertices = packed(root)[..., None] * (columns[cells % len(columns)] - packed(outputs)[..., None])
 
         never_seen = np.einsum("bskl,kml->bm", (types == 0) & (weights[..., None] > 0), self.channels) > 0
         is_strained = self.divergences.max((1, 2))[:, None] > EXACT_FIT
         is_held = (self.candidate < AT_ZERO) & (never_seen | is_strained)
-        flat = vertices.reshape(len(vertices), -1, vertices.shape[-1]) * ~is_held[:, None]
-        basis, values, rotation = np.linalg.svd(flat, full_matrices=False)
+        basis, values, rotation = np.linalg.svd(vertices * ~is_held[:, None], full_matrices=False)
         is_seen = values > HIDDEN * np.maximum(values[:, :1], 1)
         places = (values * is_seen)[..., None] * rotation
-        return (basis * is_seen[:, None]).reshape(*outputs.shape, -1), places
+        return basis * is_seen[:, None], places
 
     @cached_property
     def hessian(self) -> Array:
         """(B, D, D), whose eigenvalues lie from 0 to 1."""
-        absorbed = self.point.centred(self._moves[0])
-        is_member = np.repeat(self.members, self.point.types[0, 0].size)
+        absorbed = self.point.projection @ self._moves[0]
+        is_member = self.point.packed(self.members[:, None, None])[:, None]
         return self.point.projection * is_member - absorbed @ absorbed.swapaxes(1, 2)
 
     @cached_property

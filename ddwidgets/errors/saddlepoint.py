@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_ndtr
 
+from ..model.progress import pulse
 from ..model.validation import Array
 
 MOST_STEPS = 100  # most take five; one that runs off to infinity doubles at each, and its probability is 0
@@ -96,6 +97,7 @@ class Pair(NamedTuple):
 
     def laplace(self, s: Array) -> tuple[Array, Array, Array, Array]:
         """F = K − Σ ln(−s) for (N, 2) negative s, its gradient and Hessian, and the mean of X. F is ∞ past a pole."""
+        pulse()
         precision = np.eye(self.ell.shape[1]) - np.einsum("nt,ntij->nij", s, self.hessians)
         values, vectors = np.linalg.eigh(precision)
         rest = 1 - s @ self.loadings

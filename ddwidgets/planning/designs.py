@@ -87,9 +87,9 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
         rounded = np.stack([_whole(designs[:, 0], n), _whole(designs[:, 1], max(1, trained))], 1)
         rounded = np.unique(rounded, axis=0)
         plan = Plan.of(conditions, np.full(len(rounded), n), a=rounded[:, 0], b=rounded[:, 1])
-        thresholds = outcomes.thresholds(plan, np.full(len(rounded), level))
-        logs = outcomes.any_of(plan, thresholds, 1, [Event(fitting=(0,))]).log
-        logs[thresholds[:, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
+        thresholds = outcomes.thresholds(plan, np.full(len(rounded), level), truths=[1])
+        logs = outcomes.unions(plan, thresholds, [(1, [Event(fitting=(0,))])]).log[0]
+        logs[thresholds[:, 0, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
         return rounded[logs.argmin()], logs.min()
 
     starts = [[best.a, best.b], [problem.a, problem.b], *([a, b] for a in corners for b in corners)]

@@ -105,11 +105,11 @@ def tuned(goal: Goal, sizes: Indices) -> tuple[Array, Array]:
     )
     high = np.max([outcomes.quantiles(plan, level, j) for j in range(settings.classes_read)], 0)
     if settings.rule.is_binary:
-        return high, outcomes.any_of(plan, high[:, None], 1, each[1].wrong_answer).log - goal.targets.second
+        return high, outcomes.unions(plan, high[:, None, None], [(1, each[1].wrong_answer)]).log[0] - goal.targets.second
 
     def worst(kind: str, threshold: Array) -> Array:
-        bounds = np.tile(threshold[:, None], len(each))
-        return np.max([outcomes.any_of(plan, bounds, j, getattr(own, kind)).log for j, own in enumerate(each)], 0)
+        wanted = [(j, getattr(own, kind)) for j, own in enumerate(each)]
+        return outcomes.unions(plan, threshold[:, None, None], wanted).log.max(0)
 
     # A wrong answer needs the true class not to fit, so a higher threshold than this is never needed.
     low = np.zeros(len(sizes))
