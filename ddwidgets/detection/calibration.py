@@ -4,6 +4,7 @@ The statistic is calibrated given all the training data's own misfit, which the 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,8 +13,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtrc, chdtri, gammaln
 
+from ..model.progress import tracked
 from ..model.validation import Array
-from ..solver.program import Indices
+from ..solver.program import Indices, Mask
 from . import permutations
 from .network import Network
 from .rules import TIE
@@ -133,29 +135,46 @@ class Calibration:
         """For (..., K, L) counts."""
         return two_sample_g(test, training) + self.pooled_misfit(test + training) - self.training_misfit(training)
 
-    def critical_value(self, pooled: Array) -> float:
-        """For independent samples with these (K, L) pooled counts."""
+    def critical_values(self, pooled: Array) -> Array:
+        """For independent samples with these (N, K, L) pooled counts."""
         if not self.draws:
-            return self._proved_critical_value
-        if freedom := self._freedom_if_plenty(pooled):
-            return float(chdtri(freedom, self.level)) / 2
-        return self._quantile(self._null(pooled, self._generator(pooled))[0])
+            return np.full(len(pooled), self._proved_critical_value)
+        freedoms = np.array([self._freedom_if_plenty(table) for table in pooled])
+        found, drawn = chdtri(np.maximum(1, freedoms), self.level) / 2, np.flatnonzero(freedoms == 0)
+        stride = max(1, permutations.CHUNK_NUMBERS // (self.draws * self.network.matrices.size))
+        for start in tracked(range(0, len(drawn), stride), "Simulating"):
+            part = drawn[start : start + stride]
+            found[part] = self._quantile(self._nulls(pooled[part], [*map(self._generator, pooled[part])])[0])
+        return np.minimum(found, self._beyond_draws)
+
+    def fits_if_independent(self, test: Array, training: Array) -> bool:
+        """For (K, L) counts. Dependence and optimism only raise the critical value, so a class that fits still will."""
+        statistic = self.statistic(test, training) - TIE
+        return bool(statistic <= self._beyond_draws and statistic <= self.critical_values((test + training)[None])[0])
 
     def calibrate(self, test: Sample, training: Sample) -> Calibrated:
         """For two samples, with any dependence that they show."""
         statistic, pooled = float(self.statistic(test.counts, training.counts)), test.counts + training.counts
         optimism, dependent = _optimism(test, training), is_dependent(test, training)
+
+        def proved_p_value() -> float:
+            return replace(self, guarantee=True).calibrate(test, training).p_value
+
         if not self.draws:
             inflation = _inflation(test, training) * optimism
             p_value = math.exp(self.bound.log_tail(statistic / inflation))
             return Calibrated(inflation * self._proved_critical_value - statistic, p_value)
         if not dependent and (freedom := self._freedom_if_plenty(pooled)):
             p_value = float(chdtrc(freedom, 2 * statistic / optimism))
-            return Calibrated(optimism * self.critical_value(pooled) - statistic, p_value)
+            return Calibrated(optimism * float(chdtri(freedom, self.level)) / 2 - statistic, p_value)
+        if not dependent and (margin := optimism * self._beyond_draws - statistic) < -TIE:
+            return Calibrated(margin, proved_p_value())
 
         rng = self._generator(pooled)
-        null, transfer = self._null(pooled, rng)
+        (null,), (transfer,) = self._nulls(pooled[None], [rng])
         if dependent:
+            if freedom := self._freedom_if_plenty(pooled):  # as for independent samples
+                null = chdtri(freedom, np.arange(self.draws, 0, -1) / (1 + self.draws)) / 2
             inflation = _inflations(test, training, self.draws, rng)
             by_blocks = _by_blocks(test, training, self.level, self.draws, rng)
             inflated = inflation * null if by_blocks is None else np.sort(by_blocks) + inflation * transfer
@@ -165,8 +184,13 @@ class Calibration:
         beyond = np.count_nonzero(null >= statistic - TIE)
         p_value = float(1 + beyond) / (1 + self.draws)
         if not beyond and not dependent:  # the draws can say no more, but the bound may
-            p_value = min(p_value, replace(self, guarantee=True).calibrate(test, training).p_value)
-        return Calibrated(self._quantile(null) - statistic, p_value)
+            p_value = min(p_value, proved_p_value())
+        return Calibrated(float(self._quantile(null)) - statistic, p_value)
+
+    @cached_property
+    def _beyond_draws(self) -> float:
+        """Where draws need fits, the statistic past which the bound gives a smaller p-value than they ever could."""
+        return self.bound.critical_value(1 / (1 + self.draws)) if self.draws and self.has_transfer else math.inf
 
     @cached_property
     def _proved_critical_value(self) -> float:
@@ -174,27 +198,33 @@ class Calibration:
 
     def _generator(self, pooled: Array) -> np.random.Generator:
         """Seeded by the data, so that a decision is the same alone and in any batch."""
-        return np.random.default_rng([self.seed, *pooled.astype(int).ravel(), *self.test_sizes.astype(int)])
+        return np.random.default_rng([self.seed, np.append(pooled, self.test_sizes).astype(np.uint32)])
 
-    def _quantile(self, null: Array) -> float:
-        """The sorted draw past which a p-value is at most the level."""
-        return float(null[self.draws - math.floor(self.level * (self.draws + 1) + TIE)])
+    def _quantile(self, null: Array) -> Array:
+        """Among (..., draws) that are sorted, the one past which a p-value is at most the level."""
+        return null[..., self.draws - math.floor(self.level * (self.draws + 1) + TIE)]
 
-    def _null(self, pooled: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Sorted draws of the statistic for independent samples, and their transfers in order of G.
+    def _nulls(self, pooled: Array, rngs: Sequence[np.random.Generator]) -> tuple[Array, Array]:
+        """For N tables, (N, draws) of the statistic for independent samples, sorted, and their transfers in order of G.
 
         On a source with a transfer, each goes once with the G of its own draw, and once with the exact split of the
         same rank. The first can be too low on sparse tables and the second near the boundary, so the higher counts.
         """
-        tested, transfer, g = self.test_sizes, np.zeros(self.draws), np.zeros(self.draws)
-        borrows = np.zeros(len(pooled), bool)
+        tested, (transfer, g) = self.test_sizes, np.zeros((2, len(pooled), self.draws))
+        borrows = np.zeros(len(tested), bool)
+
+        def split(own: Mask) -> Array:
+            pairs = zip(pooled[:, own], rngs, strict=True)
+            return np.array([permutations.split_g(table, tested[own], self.draws, rng) for table, rng in pairs])
+
+        if not self._sources:
+            return np.sort(split(~borrows)), transfer
         for own, matrices in self._sources:
-            values, gs = permutations.transfers(matrices, pooled[own], tested[own], self.draws, rng)
+            values, gs = permutations.transfers(matrices, pooled[:, own], tested[own], self.draws, rngs)
             transfer, g, borrows[own] = transfer + values, g + gs, True
-        transfer = transfer[np.argsort(g, kind="stable")]
-        splits, others = (permutations.split_g(pooled[x], tested[x], self.draws, rng) for x in (borrows, ~borrows))
-        higher = np.maximum(*(np.sort(np.sort(each) + transfer) for each in (g, splits)))
-        return np.sort(higher + others), transfer
+        transfer = np.take_along_axis(transfer, np.argsort(g, kind="stable"), 1)
+        higher = np.maximum(*(np.sort(np.sort(each) + transfer) for each in (g, split(borrows))))
+        return np.sort(higher + split(~borrows)), transfer
 
     def _freedom_if_plenty(self, pooled: Array) -> int:
         """The degrees of freedom of G if χ² can stand in for the splits, and otherwise 0."""

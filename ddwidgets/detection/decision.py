@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..model.names import name_of
-from ..model.progress import task
+from ..model.progress import task, tracked
 from ..model.results import Numeric, frame
 from ..model.validation import Array
 from ..solver.program import Indices, Mask
@@ -40,6 +40,7 @@ class Evidence:
     training: tuple[Sample, ...]
     statistics: Array
     _calibrated: dict[int, Array] = field(default_factory=dict)
+    _fitting: dict[int, Mask] = field(default_factory=dict)
 
     @cached_property
     def tests(self) -> list[Sample]:
@@ -55,7 +56,9 @@ class Evidence:
 
     def fits(self, classes: int) -> Mask:
         """(..., classes), for the first few classes."""
-        return self.statistics[..., :classes] <= self.thresholds(classes) + TIE
+        if not self.settings.has_level or len(self.tests) == 1:
+            return self.statistics[..., :classes] <= self.thresholds(classes) + TIE
+        return np.stack([self._fits_in_batch(j) for j in range(classes)], -1)
 
     def thresholds(self, classes: int) -> Array:
         """(..., classes), for the first few classes."""
@@ -74,6 +77,20 @@ class Evidence:
         """(...): the test samples that are worth one independent sample, by their own order or the nearest class's."""
         learnt = np.array([own.dependence.inflation for own in self.training])[self.statistics.argmin(-1)]
         return np.maximum(learnt, np.reshape([test.dependence.inflation for test in self.tests], learnt.shape))
+
+    def _fits_in_batch(self, j: int) -> Mask:
+        """(...). Most samples that fit would do so if they were independent, and their order need not be looked at."""
+        if j not in self._fitting:
+            found: dict[bytes, bool] = {}
+            training, each = self.training[j], []
+            for test in tracked(self.tests, "Calibrating"):
+                calibration, key = self._calibration(test, training), test.counts.tobytes()
+                if key not in found:
+                    found[key] = calibration.fits_if_independent(test.counts, training.counts)
+                is_settled = found[key] or (training.optimism == 1 and not is_dependent(test, training))
+                each.append(found[key] if is_settled else calibration.calibrate(test, training).margin >= -TIE)
+            self._fitting[j] = np.reshape(each, self.counts.shape[:-2])
+        return self._fitting[j]
 
     def _of_classes(self, classes: int) -> Array:
         """(..., classes, 2): margins and p-values. Independent samples with equal counts are calibrated once."""

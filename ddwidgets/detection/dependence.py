@@ -4,13 +4,16 @@ Residuals are measured as in Pearson's χ², so that independent samples give ea
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 
+from ..model.progress import pulse
 from ..model.validation import Array
-from .statistics import UNREAD, Outputs, shares
+from ..solver.program import Indices, Mask
+from .statistics import CHUNK_NUMBERS, UNREAD, Outputs, shares, tally
 
 SHORTEST = 8  # samples; fewer cannot show dependence
 RARE = 5  # occurrences of a symbol, below which its autocorrelation is far from Gaussian; many such average out
@@ -58,92 +61,126 @@ def in_series(counted: Outputs, seen: Outputs) -> Dependence:
     if len(seen) < SHORTEST:
         return Dependence()
     across, score = _across_channels(counted[:MOST_ROWS])
-    sequences = [_without_strays(column[column != UNREAD]) for column in seen.T]
-    sequences = [symbols for symbols in sequences if len(symbols) >= SHORTEST and symbols.min() < symbols.max()]
-    if all(map(_is_sorted, sequences)):
+    groups = list(_series_in(seen))
+    if all(own.is_sorted.all() for own in groups):
         return Dependence(across=across, score=score)
 
-    residuals = [_binned_residuals(symbols) for symbols in sequences]
-    in_time_score = _serial_score(residuals)
+    in_time_score = float(_serial_score(np.concatenate([own.scores() for own in groups])))
     if in_time_score < SUSPECT:
         return Dependence(across=across, score=score)
-    times, reaches = np.array([_memory(z) for z in residuals]).T
-    rows_in_a_bin = len(seen) / np.array([len(z) for z in residuals])
+    times, reaches = np.concatenate([own.memories() for own in groups], 1)
+    lengths = np.concatenate([np.full(len(own.channels), own.length) for own in groups])
+    rows_in_a_bin = len(seen) / np.minimum(lengths, MOST_BINS)
     return Dependence(
         in_time=float(times.max()),
         across=across,
         block=math.ceil((np.maximum(1, reaches / VARIANCE_MISSED) * rows_in_a_bin).max()),
-        freedom=max(1, len(sequences[times.argmax()]) / (WINDOW_TIMES * times.max())),
+        freedom=max(1, lengths[times.argmax()] / (WINDOW_TIMES * times.max())),
         score=max(score, in_time_score),
     )
 
 
-def _without_strays(symbols: np.ndarray) -> np.ndarray:
-    """With a few rare symbols counted as the commonest, since two of one side by side would pass for dependence."""
-    counts = np.bincount(symbols, minlength=1)
+def in_time_of_each(seen: Outputs) -> Array:
+    """(K,): the `in_time` that `in_series` finds for each channel alone."""
+    found = np.ones(seen.shape[1])
+    for own in _series_in(seen):
+        is_suspect = (_serial_score(own.scores()[:, None]) >= SUSPECT) & ~own.is_sorted
+        if is_suspect.any():
+            found[own.channels[is_suspect]] = own.memories()[0, is_suspect]
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    """C channels whose outputs vary, and that have the same number of readings.
+
+    Attributes:
+        residuals: (C, L, bins), which are 0 for an output that never occurs.
+        directions: (C,), one less than the outputs that occur.
+        is_sorted: (C,), whether each symbol comes in one run.
+    """
+
+    channels: Indices
+    length: int
+    residuals: Array
+    directions: Indices
+    is_sorted: Mask
+
+    def autocovariances(self) -> Array:
+        """(C, bins): at lags 0, 1, …, on average over the directions."""
+        return _autocovariances(self.residuals) / self.directions[:, None]
+
+    def scores(self) -> Array:
+        """(C, lags): how far the autocovariances, summed up to lag 1, 2, 4, …, are from those of independent samples."""
+        covariances, bins = self.autocovariances(), self.residuals.shape[2]
+        lags = np.minimum(2 ** np.arange(math.ceil(math.log2(MOST_BINS))), max(1, int(LONGEST_LAG * bins)))
+        excess = (covariances[:, :1] - 1) / 2 + np.cumsum(covariances[:, 1:] + 1 / bins, 1)[:, lags - 1]
+        return excess * np.sqrt(bins * self.directions[:, None] / (lags + (bins == MOST_BINS) / 2))
+
+    def memories(self) -> Array:
+        """(2, C): the autocorrelation time, and the reach in bins; on average, or in the slowest direction if more."""
+        neighbours = self.residuals[..., 1:] @ self.residuals[..., :-1].mT
+        slowest = np.linalg.eigh(neighbours + neighbours.mT).eigenvectors[..., -1:].mT
+        return np.maximum(_geyer_sums(self.autocovariances()), _geyer_sums(_autocovariances(slowest @ self.residuals)))
+
+
+def _series_in(seen: Outputs) -> Iterator[_Series]:
+    """The channels that can show dependence, in groups that are small enough to hold."""
+    lengths, widths = (seen != UNREAD).sum(0), seen.max(0, initial=0) + 1
+    for length in np.unique(lengths[lengths >= SHORTEST]).tolist():
+        alike, bins = np.flatnonzero(lengths == length), min(length, MOST_BINS)
+        stride = max(1, CHUNK_NUMBERS // (bins * int(widths[alike].max())))
+        for channels in np.split(alike, range(stride, len(alike), stride)):
+            pulse()
+            columns, width = seen.T[channels], int(widths[channels].max())
+            symbols = _without_strays(columns[columns != UNREAD].reshape(-1, length), width)
+            varies = symbols.min(1) < symbols.max(1)
+            if varies.any():
+                tables = tally(symbols[varies].T, np.arange(length) * bins // length, (bins, width)).swapaxes(0, 1)
+                directions = tables.any(1).sum(1) - 1
+                is_sorted = np.count_nonzero(np.diff(symbols[varies]), axis=1) <= directions
+                yield _Series(channels[varies], length, _pearson_residuals(tables).mT, directions, is_sorted)
+
+
+def _without_strays(symbols: Outputs, width: int) -> Outputs:
+    """(C, rows), with a few rare symbols counted as the commonest. Two side by side would pass for dependence."""
+    counts = tally(symbols.T, np.zeros(symbols.shape[1], int), (1, width))[0]
     is_rare = (counts > 0) & (counts < RARE)
-    return np.where(is_rare[symbols], counts.argmax(), symbols) if 0 < is_rare.sum() < RARE else symbols
-
-
-def _is_sorted(symbols: np.ndarray) -> bool:
-    """Whether each symbol comes in one run."""
-    return bool(np.count_nonzero(np.diff(symbols)) < np.count_nonzero(np.bincount(symbols)))
+    is_stray = is_rare & (is_rare.sum(1, keepdims=True) < RARE)
+    renamed = np.where(is_stray, counts.argmax(1, keepdims=True), np.arange(width)).astype(symbols.dtype)
+    return np.take_along_axis(renamed, symbols, 1) if is_stray.any() else symbols
 
 
 def _pearson_residuals(tables: Array) -> Array:
-    """(count − expected) / √(expected in a unit of average size), for (units, L) counts, on the outputs that occur."""
-    tables = tables[:, tables.any(0)]
-    p, sizes = shares(tables.sum(0)), tables.sum(1, keepdims=True)
-    return (tables - sizes * p) / np.sqrt(sizes.mean() * p)
-
-
-def _binned_residuals(symbols: np.ndarray) -> Array:
-    bins, width = min(len(symbols), MOST_BINS), int(symbols.max()) + 1
-    places = np.arange(len(symbols)) * bins // len(symbols) * width + symbols
-    return _pearson_residuals(np.bincount(places, minlength=bins * width).reshape(bins, width).astype(float))
+    """(count − expected) / √(expected in a unit of average size), for (..., units, L) counts; 0 where none is."""
+    p, sizes = shares(tables.sum(-2, keepdims=True)), tables.sum(-1, keepdims=True)
+    return (tables - sizes * p) / np.sqrt(sizes.mean(-2, keepdims=True) * np.where(p > 0, p, 1))
 
 
 def _autocovariances(residuals: Array) -> Array:
-    """At lags 0, 1, …, summed over the columns."""
-    length = fft.next_fast_len(2 * len(residuals), real=True)
-    power = np.abs(fft.rfft(residuals, length, axis=0)) ** 2
-    return fft.irfft(power.sum(1), length)[: len(residuals)] / len(residuals)
+    """(C, bins), from (C, L, bins): at lags 0, 1, …, summed over the outputs."""
+    bins = residuals.shape[2]
+    length = fft.next_fast_len(2 * bins, real=True)
+    spectra = fft.rfft(residuals, length)
+    return fft.irfft((spectra.real**2 + spectra.imag**2).sum(1), length)[:, :bins] / bins
 
 
-def _serial_score(residuals: list[Array]) -> float:
-    """How far the autocovariances, summed up to lag 1, 2, 4, …, are from those of independent samples."""
-    doublings = math.ceil(math.log2(MOST_BINS))
-    scores = np.empty((len(residuals), doublings))
-    for k, z in enumerate(residuals):
-        bins, directions = len(z), z.shape[1] - 1
-        covariances = _autocovariances(z) / directions
-        lags = np.minimum(2 ** np.arange(doublings), max(1, int(LONGEST_LAG * bins)))
-        excess = (covariances[0] - 1) / 2 + np.cumsum(covariances[1:] + 1 / bins)[lags - 1]
-        scores[k] = excess * np.sqrt(bins * directions / (lags + (bins == MOST_BINS) / 2))
-    together = scores.sum(0) / math.sqrt(len(scores))
-    return float(max(together.max(), np.abs(scores).max() - ONE_OF_MANY))
+def _serial_score(scores: Array) -> Array:
+    """From (..., channels, lags) scores: that of all the channels together, or of one that stands out."""
+    together = scores.sum(-2) / math.sqrt(scores.shape[-2])
+    return np.maximum(together.max(-1), np.abs(scores).max((-2, -1)) - ONE_OF_MANY)
 
 
-def _memory(residuals: Array) -> tuple[float, float]:
-    """The autocorrelation time, and the reach in bins: on average, or along the slowest direction if that is more."""
-    neighbours = residuals[1:].T @ residuals[:-1]
-    slowest = np.linalg.eigh(neighbours + neighbours.T).eigenvectors[:, -1:]
-    average = _autocovariances(residuals) / (residuals.shape[1] - 1)
-    times, reaches = zip(*map(_geyer_sums, (average, _autocovariances(residuals @ slowest))), strict=True)
-    return max(times), max(reaches)
-
-
-def _geyer_sums(covariances: Array) -> tuple[float, float]:
-    """τ = γ_0 + 2 Σ γ_h and the reach 2 Σ h γ_h / τ.
+def _geyer_sums(covariances: Array) -> Array:
+    """(2, C), from (C, lags): τ = γ_0 + 2 Σ γ_h and the reach 2 Σ h γ_h / τ.
 
     A block of b samples misses about the share reach / b of the long-run variance. Far lags are mostly noise, so
     the sums of pairs of lags are made to fall, and to stop at 0 (Geyer, 1992).
     """
-    pairs = covariances[: len(covariances) // 2 * 2].reshape(-1, 2).sum(1)
-    kept = np.minimum.accumulate(pairs).clip(min=0)
-    time = max(1, 2 * kept.sum() - covariances[0])
-    odd_lags = covariances[1 : 2 * len(pairs) : 2].clip(0, kept)
-    return time, 2 * float(2 * np.arange(len(kept)) @ kept + odd_lags.sum()) / time
+    even_lags, odd_lags = covariances[:, :-1:2], covariances[:, 1::2]
+    kept = np.minimum.accumulate(even_lags + odd_lags, 1).clip(min=0)
+    time = np.maximum(1, 2 * kept.sum(1) - covariances[:, 0])
+    return np.array([time, 2 * (2 * kept @ np.arange(kept.shape[1]) + odd_lags.clip(0, kept).sum(1)) / time])
 
 
 def _across_channels(outputs: np.ndarray) -> tuple[float, float]:
@@ -171,7 +208,7 @@ def between_recordings(tables: Array) -> Dependence:
     """The variance between recordings over that of independent samples: the design effect of survey sampling."""
     worst = Dependence()
     for counts in tables.swapaxes(0, 1):
-        z = _pearson_residuals(counts[counts.any(1)]) if counts.any() else np.empty((0, 0))
+        z = _pearson_residuals(counts[counts.any(1)][:, counts.any(0)]) if counts.any() else np.empty((0, 0))
         if min(z.shape) < 2:
             continue
         variances = np.linalg.svdvals(z) ** 2 / (len(z) - 1)

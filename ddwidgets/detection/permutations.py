@@ -13,17 +13,24 @@ each draw, which keeps the correlation between them.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import gammaln, kl_div
 
 from ..model.progress import pulse
 from ..model.validation import Array
+from ..solver.program import Indices
 from .statistics import fit, misfit, shares, two_sample_g
 
 CHUNK_NUMBERS = 1_000_000  # drawn at a time, which bounds the memory at any level
 PRIOR_COUNT = 2  # for each input; a fit to few samples is too uneven, and with 0.5 sparse tables gave 6.4% at 5%
+POSTERIOR_DIGITS = 4  # of the fitted counts; the rest would differ between a fit that is alone and one in a batch
+FEW_TESTED, FEW_WAYS = 12, 500  # with no more samples, and no more ways to pick them, listing beats dealing
+LISTS_KEPT = 8192  # short test samples on one training sample meet the same few pooled counts again and again
 
 ARRANGEMENTS_PAST = 4  # that must lie past the critical value, for permutations to have their power
 
@@ -38,40 +45,72 @@ def chunks(draws: int, numbers_each: int) -> Iterator[int]:
 
 def split_g(pooled: Array, test_sizes: Array, draws: int, rng: np.random.Generator) -> Array:
     """Draws of G. Given X + Y, every way to split it is equally likely, so these are exact whatever the truth is."""
-    values = np.zeros(draws)
-    for own, tested in zip(pooled, test_sizes, strict=True):
-        if 0 < tested < own.sum():
-            seen = own[own > 0].astype(int)
-            values += np.concatenate([_splits(seen, int(tested), size, rng) for size in chunks(draws, len(seen))])
+    values, is_split = np.zeros(draws), (test_sizes > 0) & (test_sizes < pooled.sum(1))
+    for own, tested in zip(pooled[is_split].astype(int), test_sizes[is_split].astype(int).tolist(), strict=True):
+        seen = own[own > 0]
+        if tested <= FEW_TESTED and math.comb(tested + len(seen) - 1, tested) <= FEW_WAYS:
+            listed, cumulative = _law_of_g(tuple(seen.tolist()), tested)
+            values += listed[cumulative.searchsorted(rng.random(draws))]
+        else:
+            values += np.concatenate([_splits(seen, tested, size, rng) for size in chunks(draws, len(seen))])
     return values
 
 
-def _splits(pooled: np.ndarray, tested: int, size: int, rng: np.random.Generator) -> Array:
-    test = rng.multivariate_hypergeometric(pooled, tested, size)[:, None].astype(float)
-    return two_sample_g(test, pooled - test)
+def _cell_terms(test: Indices, pooled: Indices, tested: int) -> Array:
+    """What each of (..., L) test counts adds to G."""
+    expected = pooled * (tested / pooled.sum())
+    return kl_div(test, expected) + kl_div(pooled - test, pooled - expected)
+
+
+def _splits(pooled: Indices, tested: int, size: int, rng: np.random.Generator) -> Array:
+    """The draws repeat few counts, so each count's term is worked out once."""
+    test = np.ascontiguousarray(rng.multivariate_hypergeometric(pooled, tested, size).T)
+    least = test.min(1)
+    steps = test - least[:, None]
+    if steps.max() >= size:
+        return _cell_terms(test.T, pooled, tested).sum(1)
+    table = _cell_terms(least + np.arange(steps.max() + 1)[:, None], pooled, tested)
+    return table.take(steps * len(pooled) + np.arange(len(pooled))[:, None]).sum(0)
+
+
+@lru_cache(LISTS_KEPT)
+def _law_of_g(pooled: tuple[int, ...], tested: int) -> tuple[Array, Array]:
+    """G for every split, and the cumulative probabilities of the splits."""
+    counts, every = np.array(pooled), _ways(len(pooled), tested)
+    test = every[(every <= counts).all(1)]
+    logs = -(gammaln(test + 1) + gammaln(counts - test + 1)).sum(1)
+    cumulative = np.exp(logs - logs.max()).cumsum()
+    return _cell_terms(test, counts, tested).sum(1), cumulative / cumulative[-1]
+
+
+@lru_cache(LISTS_KEPT)
+def _ways(outputs: int, tested: int) -> Indices:
+    picks = np.array(list(combinations_with_replacement(range(outputs), tested)))
+    return (picks[..., None] == np.arange(outputs)).sum(1)
 
 
 def transfers(
-    channels: Array, pooled: Array, test_sizes: Array, draws: int, rng: np.random.Generator
+    channels: Array, pooled: Array, test_sizes: Array, draws: int, rngs: Sequence[np.random.Generator]
 ) -> tuple[Array, Array]:
-    """Draws of the transfer on channels that read one source, and the G of each.
+    """(N, draws) of the transfer on channels that read one source, and the G of each, for N tables and generators.
 
     A draw guesses the input behind each output, deals those inputs out afresh to the sequences and channels, and sends
     them through again. Unlike a draw from the fitted distribution, this keeps how sparse the table is. On clear or
     equal channels there is nothing to guess, and the draws are exact.
     """
-    posterior, values, gs = _posterior(channels, pooled), [], []
+    tables, values, gs = list(zip(_posteriors(channels, pooled), pooled, rngs, strict=True)), [], []
     for size in chunks(draws, channels.size):
-        tests, trainings = _dealt(channels, posterior, pooled, test_sizes, size, rng)
+        dealt = [_dealt(channels, posterior, own, test_sizes, size, rng) for posterior, own, rng in tables]
+        tests, trainings = np.swapaxes(dealt, 0, 1)
         values.append(misfit(channels, tests + trainings) - misfit(channels, trainings))
         gs.append(two_sample_g(tests, trainings))
-    return np.concatenate(values), np.concatenate(gs)
+    return np.hstack(values), np.hstack(gs)
 
 
-def _posterior(channels: Array, pooled: Array) -> Array:
-    """(K, L, M): the chance of each input, given a channel's output."""
-    inputs = pooled.sum() * fit(channels, pooled[None])[1][0] + PRIOR_COUNT
-    return shares(inputs * channels.swapaxes(1, 2))
+def _posteriors(channels: Array, pooled: Array) -> Array:
+    """(N, K, L, M): the chance of each input, given a channel's output."""
+    inputs = (pooled[0].sum() * fit(channels, pooled)[1]).round(POSTERIOR_DIGITS) + PRIOR_COUNT
+    return shares(inputs[:, None, None] * channels.swapaxes(1, 2))
 
 
 def _dealt(

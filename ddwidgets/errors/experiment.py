@@ -17,7 +17,6 @@ from ..model import validation as check
 from ..model.alignment import align
 from ..model.names import HYPOTHESES, SYMBOLS, Lookup, ranks
 from ..model.problem import Problem, require_problem
-from ..model.progress import tracked
 from ..model.training import OwnTraining, for_each_class
 from ..model.validation import Array, InputError
 from ..solver.program import Indices
@@ -262,7 +261,7 @@ class Experiment:
         own, known = self.calibrations[j], self._critical_values
         keys = [(own.training_sizes.tobytes(), table.tobytes()) for table in pooled]
         fresh = {key: table for key, table in zip(keys, pooled, strict=True) if key not in known}
-        known.update((key, own.critical_value(fresh[key])) for key in tracked(fresh, "Calibrating"))
+        known.update(zip(fresh, own.critical_values(np.array([*fresh.values()])).tolist(), strict=True))
         return np.array([known[key] for key in keys])
 
     def choose(self, statistics: Array, compared: Array, thresholds: Array) -> Indices:

@@ -1,7 +1,7 @@
 """Error probabilities by importance sampling from the types that make errors likeliest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -28,7 +28,8 @@ from .proposals import LOG_ZERO, Proposal, Tilted, learned, log_sum, unfit
 from .results import Errors, Probability
 
 BATCH = 5000  # draws at a time: enough to hide the overhead of a fit, and few enough to stop soon
-PILOTS = 10  # rounds that tune the proposals, and that the estimate does not use
+TARGETED_BATCH = 2000  # with targets, most probabilities are soon seen to be far from theirs
+PILOTS = 10  # rounds that tune the proposals; the estimate uses only one that needs no more tuning
 MOST_RAYS = 800
 NEGLIGIBLE = 20  # nats; a pair that is less likely by this much adds under a billionth
 
@@ -39,10 +40,13 @@ CLEAR = 0.5  # nats between an interval and a target, which more draws would not
 HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
 NORMAL_QUANTILE, HEAVY_QUANTILE = 1.96, 2.7  # for 95%; the second allows for that low variance
 
-# At a level, every draw has a threshold of its own, which is dear. So only some draws are decided, and they weigh more.
-DOUBT = (0.85, 1.15)  # times the typical threshold: the range in which a draw's own nearly always lies
-DECIDED = 300  # draws in a batch, among those that hit at some threshold in that range
-LEAST_DECIDED = 0.01  # the chance for any draw at all, which keeps the estimate unbiased whatever the range misses
+# At a level, every draw has a threshold of its own, and with a transfer that is dear. So all are decided at the typical
+# threshold, and a random few also at their own. Their difference corrects the estimate, which stays unbiased.
+DOUBT = (0.75, 1.3)  # times the typical threshold: the range in which a draw's own nearly always lies
+CORRECTED = 0.02  # the share of a batch that gets its own threshold, chosen by weight among the draws that may hit
+SURE_WEIGHT = 0.1  # how much less often that is a draw which hits all through the range
+LEAST_CORRECTED = 0.004  # the chance for any draw at all, whatever the range misses
+WITHOUT_FITS = 10  # times as many, where a threshold needs no fits
 
 
 def sampled_errors(
@@ -87,16 +91,17 @@ def sampled(
     """The errors of an experiment.
 
     `targets` has logarithms for the wrong answer and the rejection of each class in turn. A probability that is
-    clearly on one side of its own stops early.
+    clearly on one side of its own stops early, and one that is just below goes on until its interval is too.
     """
     # A small budget, as in an explorer, buys fewer rays and pilots, and is spent in three batches or in one.
     size = min(BATCH, math.ceil(samples / 3) if samples > 2000 else samples)
+    size = min(size, TARGETED_BATCH) if targets else size
     with task("Sampling") as progress:
         wanted = _Aims(experiment, rng, rays=min(MOST_RAYS, samples // 50)).estimators()
         try:
             for own, target in zip_longest(wanted, targets):
-                own.tune(rng, size, min(PILOTS, samples // 3000))
                 own.target = target
+                own.tune(rng, size, min(PILOTS, samples // 3000))
             while going := [own for own in wanted if own.is_open(precision) and own.draws < samples]:
                 for own in going:
                     own.extend(rng, size)
@@ -177,6 +182,21 @@ class _Aims:
         return newton.solve(replace(program, sources=np.concatenate([tested[None], program.sources[1:]]), rivals=1))
 
 
+class Hits(NamedTuple):
+    """The draws, among so many, that add to an estimate: each one's log-weight, and the factor on that weight."""
+
+    draws: int
+    counts: Array
+    chosen: Indices
+    weights: Array
+    factors: Array
+
+    def sums(self) -> Array:
+        """The logs of the sum of the positive terms, of the negative ones, and of all their squares."""
+        logs = self.weights + np.log(np.abs(self.factors))
+        return np.array([log_sum(logs[self.factors > 0]), log_sum(logs[self.factors < 0]), log_sum(2 * logs)])
+
+
 @dataclass
 class Estimator:
     """One probability to estimate: that of a rejection, or of a wrong answer, when hypothesis j is true."""
@@ -189,13 +209,13 @@ class Estimator:
     learned: list[Proposal] = field(default_factory=list)
     target: float | None = None  # a logarithm, if all that matters is which side of it the probability lies on
     draws: int = 0
-    sums: Array = field(default_factory=lambda: np.full(2, -np.inf))  # the logs of Σ weight and Σ weight²
+    sums: Array = field(default_factory=lambda: np.full(3, -np.inf))  # as `Hits.sums`
 
     def _is_hit(self, chosen: Indices) -> Mask:
         return chosen == REJECT if self.is_rejection else (chosen != self.j) & (chosen != REJECT)
 
-    def _hits(self, rng: np.random.Generator, size: int, is_pilot: bool) -> tuple[Array, Indices, Array, int]:
-        """The counts, decisions and log-weights of the draws that hit the event, and the number of draws.
+    def _hits(self, rng: np.random.Generator, size: int, is_pilot: bool) -> Hits:
+        """One batch. A pilot takes the typical threshold for each draw's own.
 
         At least one draw in ten is from the truth, which keeps every weight below ten.
         """
@@ -212,58 +232,83 @@ class Estimator:
             masses = np.array([law.log_mass(counts[which]) for law in laws]) if which.any() else np.empty((1, 0))
             return masses[0] - log_sum(masses + np.log(numbers / numbers.sum())[:, None])
 
-        scores, chances = np.array(experiment.scores(counts)), np.ones(len(counts))
-        thresholds = np.tile(experiment.thresholds, (len(counts), 1))
-        is_decided = np.ones(len(counts), bool)
+        scores = np.array(experiment.scores(counts))
+        chosen = experiment.choose(scores[0], scores[1], experiment.thresholds)
+        factors = self._is_hit(chosen).astype(float)
         if experiment.settings.is_calibrated and not is_pilot:
-            may_hit = np.any([self._is_hit(experiment.choose(*scores, share * thresholds)) for share in DOUBT], 0)
-            weights = weigh(may_hit)
-            chances[~may_hit], chances[may_hit] = 0, DECIDED * np.exp(weights - log_sum(weights))
-            chances = chances.clip(LEAST_DECIDED, 1)
-            is_decided = rng.random(len(counts)) < chances
-            thresholds[is_decided] = experiment.critical_values(counts[is_decided])
-        chosen = experiment.choose(*scores, thresholds)
-        is_hit = self._is_hit(chosen) & is_decided
-        return counts[is_hit], chosen[is_hit], weigh(is_hit) - np.log(chances[is_hit]), int(numbers.sum())
+            chances = self._chances_of_correction(scores, weigh)
+            picked = rng.random(len(counts)) < chances
+            own = experiment.choose(scores[0, picked], scores[1, picked], experiment.critical_values(counts[picked]))
+            factors[picked] += (self._is_hit(own) - factors[picked]) / chances[picked]
+        adds = factors != 0
+        return Hits(int(numbers.sum()), counts[adds], chosen[adds], weigh(adds), factors[adds])
+
+    def _chances_of_correction(self, scores: Array, weigh: Callable[[Mask], Array]) -> Array:
+        experiment, chances = self.experiment, np.zeros(scores.shape[1])
+        ends = [self._is_hit(experiment.choose(scores[0], scores[1], share * experiment.thresholds)) for share in DOUBT]
+        may_hit, is_sure = ends[0] | ends[1], ends[0] & ends[1]
+        weights = weigh(may_hit) + math.log(SURE_WEIGHT) * is_sure[may_hit]
+        chances[may_hit] = CORRECTED * len(chances) * np.exp(weights - log_sum(weights))
+        has_fits = any(own.has_transfer and own.draws for own in experiment.calibrations)
+        return np.minimum(1, np.maximum(chances, LEAST_CORRECTED) * (1 if has_fits else WITHOUT_FITS))
 
     def extend(self, rng: np.random.Generator, size: int) -> None:
         """Add draws to the estimate."""
-        _, _, weights, draws = self._hits(rng, size, is_pilot=False)
-        self.sums = np.logaddexp(self.sums, log_sum(np.outer(weights, [1, 2])))
-        self.draws += draws
+        self._add(self._hits(rng, size, is_pilot=False))
+
+    def _add(self, hits: Hits) -> None:
+        self.sums, self.draws = np.logaddexp(self.sums, hits.sums()), self.draws + hits.draws
 
     def tune(self, rng: np.random.Generator, size: int, rounds: int) -> None:
-        """Fit proposals to the hits of pilot runs, until enough of the draws count."""
+        """Fit proposals to the hits of pilot runs, until enough of the draws count or the target is clearly decided."""
         for _ in range(rounds if self.ceiling > -np.inf else 0):
-            counts, chosen, weights, draws = self._hits(rng, size, is_pilot=True)
-            if len(weights) and 2 * log_sum(weights) - log_sum(2 * weights) > math.log(WELL_TUNED * draws):
+            hits = self._hits(rng, size, is_pilot=True)
+            trial = replace(self, sums=hits.sums(), draws=hits.draws)
+            if trial.effective > WELL_TUNED * hits.draws or trial.is_clear():
+                if not self.experiment.settings.is_calibrated:
+                    self._add(hits)
                 return
-            kinds = (chosen == decision for decision in np.unique(chosen))
-            fitted = (learned(self.experiment, self.j, counts[kind], weights[kind], rng) for kind in kinds)
+            kinds = (hits.chosen == decision for decision in np.unique(hits.chosen))
+            fitted = (learned(self.experiment, self.j, hits.counts[kind], hits.weights[kind], rng) for kind in kinds)
             fresh = [proposal for proposals in fitted for proposal in proposals]
             self.learned = fresh + self.learned[: len(fresh) or None]  # the last round's too, for variety
+
+    @property
+    def log_total(self) -> float:
+        """Of all the terms."""
+        positive, negative, _ = self.sums
+        return positive + math.log1p(-math.exp(negative - positive)) if positive > negative else -np.inf
+
+    @property
+    def effective(self) -> float:
+        """The number of equal terms that would be as accurate."""
+        return math.exp(2 * self.log_total - self.sums[2]) if self.log_total > -np.inf else 0
 
     def spread(self) -> float:
         """The relative half-width of the 95% interval."""
         if self.ceiling == -np.inf:
             return 0
-        effective = math.exp(2 * self.sums[0] - self.sums[1]) if self.sums[0] > -np.inf else 0
-        if effective < FEW:
+        if (effective := self.effective) < FEW:
             return np.inf
         quantile = NORMAL_QUANTILE if effective > HEAVY_TAILED * self.draws else HEAVY_QUANTILE
         return quantile * math.sqrt(max(0, 1 / effective - 1 / self.draws)) + 2 / effective
 
+    def is_clear(self) -> bool:
+        """Whether the probability is far from its target."""
+        _, lower, upper = self.estimate()
+        return self.target is not None and self.draws > 0 and not lower - CLEAR < self.target < upper + CLEAR
+
     def is_open(self, precision: float) -> bool:
         """Whether more draws are needed."""
-        _, lower, upper = self.estimate()
-        is_clear = self.target is not None and self.draws and not lower - CLEAR < self.target < upper + CLEAR
-        return self.spread() > precision and not is_clear
+        log, _, upper = self.estimate()
+        is_nearly_shown = self.target is not None and log < self.target < upper
+        return self.spread() > precision / (1 + is_nearly_shown) and not self.is_clear()
 
     def estimate(self) -> tuple[float, float, float]:
         """The logs of the estimate and of its interval."""
-        log, spread = min(self.sums[0] - math.log(max(1, self.draws)), self.ceiling), self.spread()
+        log, spread = min(self.log_total - math.log(max(1, self.draws)), self.ceiling), self.spread()
         if spread == np.inf:
-            heaviest = 1 / TRUTH_SHARE / (LEAST_DECIDED if self.experiment.settings.is_calibrated else 1)
+            heaviest = 1 / TRUTH_SHARE / (LEAST_CORRECTED if self.experiment.settings.is_calibrated else 1)
             total = math.exp(self.sums[0])  # the weights are bounded, so Bernstein's inequality still applies
             bound = (total + math.sqrt(8 * heaviest * total) + 4 * heaviest) / max(1, self.draws)
             return log, -np.inf, min(self.ceiling, math.log(bound))

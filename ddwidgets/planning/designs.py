@@ -92,8 +92,9 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
         logs[thresholds[:, 0, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
         return rounded[logs.argmin()], logs.min()
 
-    starts = [[best.a, best.b], [problem.a, problem.b], *([a, b] for a in corners for b in corners)]
-    design, log_miss = least_of(np.array(starts))
+    every_corner = [[a, b] for a in corners for b in corners]
+    groups = ([[best.a, best.b]], [[problem.a, problem.b]], every_corner)  # a batch costs as its widest design does
+    design, log_miss = min((least_of(np.array(starts)) for starts in groups), key=lambda found: found[1])
     transfers = np.array([corners[to] - corners[away] for to, away in permutations(range(count), 2)]).reshape(-1, count)
     moves = np.concatenate([transfers[:, None] * sides for sides in np.array([[1, 0], [0, 1], [1, 1]])[..., None]])
     for step in tracked(STEPS if count > 1 else (), "Steps"):

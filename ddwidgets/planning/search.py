@@ -26,7 +26,10 @@ BISECTIONS = 6  # of a threshold between the targets
 CHEAP = 0.02  # of the limit on enumeration: up to here, exact errors cost less than sampled ones
 SAMPLES, PRECISION = 40_000, 0.1  # for each error at each n; that many usually reach that precision
 MARGIN = 0.1  # nats below a target at which to aim, so that the upper end of a sampled interval passes
-TRIES = 6  # thresholds at one n
+TRIES = 6  # thresholds at one n, or steps of Newton's method
+SLACK = 0.2  # nats below its target, within which a sampled error cannot be told from it
+INSIDE = 0.06  # nats below a target at which Newton's method aims the upper end of an interval
+NUDGE, LONGEST_STEP = 0.1, 0.5  # in ln n and in the threshold's logarithm: for the formula's slopes, and for one step
 
 
 def least_n(is_enough: Callable[[Indices], Mask], guess: int | None = None) -> int | None:
@@ -79,14 +82,18 @@ class Goal(NamedTuple):
         """(m, 2): the target, 0 or 1, of a wrong answer and of a rejection under each class."""
         return np.array([[0, 0], [1, 1]] if self.is_about_two_errors else [[0, 1]] * len(self.conditions.alpha))
 
+    def at(self, lam: Array) -> Conditions:
+        """With some λ, if that is free."""
+        return self.conditions.with_settings(threshold=lam) if self.is_tuned else self.conditions
+
     def shortfalls(self, wrong: Array, rejected: Array) -> tuple[Array, Array]:
         """By how many nats (..., m) log-probabilities miss the first target, and the second."""
         logs = np.stack([wrong, rejected], -1)
         first, second = (logs[..., self.which == i].max(-1) - target for i, target in enumerate(self.targets))
-        return np.minimum(first, 0) if self._level_meets_first else first, second
+        return np.minimum(first, 0) if self.level_meets_first else first, second
 
     @property
-    def _level_meets_first(self) -> bool:
+    def level_meets_first(self) -> bool:
         """Whether the level does so by construction, since those errors all need the true class not to fit."""
         settings, m = self.conditions.settings, len(self.conditions.alpha)
         if not settings.is_calibrated or self.conditions.has_drifted:
@@ -120,12 +127,16 @@ def tuned(goal: Goal, sizes: Indices) -> tuple[Array, Array]:
     return low, worst("wrong_answer", low) - goal.targets.first
 
 
+def _largest_n(conditions: Conditions) -> int:
+    is_free = conditions.training_size is not None or conditions.is_unlimited
+    return limits.TEST_SIZE if is_free else min(limits.TEST_SIZE, int(limits.TRAINING_SIZE / conditions.alpha.max(initial=1)) or 1)
+
+
 @task("Searching by the formula")
 def approximate_n(goal: Goal) -> int | None:
     """The least n at which the formula meets both."""
     conditions = goal.conditions
-    is_free = conditions.training_size is not None or conditions.is_unlimited
-    most = limits.TEST_SIZE if is_free else max(1, int(limits.TRAINING_SIZE / max(conditions.alpha.max(), 1)))
+    most = _largest_n(conditions)
 
     def is_enough(sizes: Indices) -> Mask:
         if goal.is_tuned:
@@ -137,37 +148,70 @@ def approximate_n(goal: Goal) -> int | None:
 
 
 def confirmed(goal: Goal, guess: int, seed: int) -> Errors | None:
-    """The errors at the least n near a guess that meets both targets; None if there is none."""
+    """The errors at the least n near a guess that meets both targets, as far as they can be told; None if none does."""
+    if not _is_cheap(goal, guess):
+        found, guess = _by_newton(goal, guess, np.random.default_rng(seed))
+        if found is not None:
+            return found
 
     @cache
     def attempt(n: int) -> Errors | None:
-        with task(f"Confirming n = {n:,}"):
-            return _meeting(goal, n, np.random.default_rng([seed, n]))
+        return _meeting(goal, n, np.random.default_rng([seed, n]))
 
     n = least_n(lambda sizes: np.array([attempt(size) is not None for size in sizes.tolist()]), guess)
     return None if n is None else attempt(n)
 
 
+def _is_cheap(goal: Goal, n: int) -> bool:
+    return effort(Experiment.of(goal.conditions, n)) < CHEAP
+
+
+def _measured(goal: Goal, n: int, threshold: float, rng: np.random.Generator) -> tuple[Errors, Array]:
+    """Exact or sampled errors, and by how many nats their upper ends miss the two targets."""
+    trial = Experiment.of(goal.at(np.array(threshold / n)), n)
+    targets = np.take(goal.targets, goal.which).ravel().tolist()
+    with task(f"Confirming n = {n:,}"):
+        errors = enumerated(trial) if _is_cheap(goal, n) else sampled(trial, rng, PRECISION, SAMPLES, targets=targets)
+    return errors, np.array(goal.shortfalls(errors.error.log_upper, errors.rejection.log_upper))
+
+
+def _aimed(goal: Goal, n: int) -> float:
+    """A first whole-sample threshold, if that is free."""
+    aim = goal if _is_cheap(goal, n) else goal._replace(targets=Targets(*np.subtract(goal.targets, MARGIN)))
+    return float(tuned(aim, np.array([n]))[0][0]) if goal.is_tuned else 1
+
+
+def _by_newton(goal: Goal, n: int, rng: np.random.Generator) -> tuple[Errors | None, int]:
+    """Errors that meet the targets with no room to spare, if they are found; and the last n that was tried.
+
+    The formula's values may be off by a factor, but its slopes are good. So they steer, and sampled errors correct.
+    """
+    threshold, most = _aimed(goal, n), _largest_n(goal.conditions)
+    for _ in range(TRIES):
+        errors, missed = _measured(goal, n, threshold, rng)
+        binding = [0, 1] if goal.is_tuned else [1 if goal.level_meets_first else missed.argmax()]
+        if missed.max() <= 0 and missed[binding].min() >= -SLACK:
+            return errors, n
+        sizes = np.array([n, min(most, math.ceil(n * math.exp(NUDGE))), n])
+        formula = approximated(goal.at(threshold * np.exp([0, 0, NUDGE]) / sizes), sizes)
+        values = np.array(goal.shortfalls(formula.error.log, formula.rejection.log))[binding]
+        if sizes[1] == n or not np.isfinite([*values.flat, *missed[binding]]).all():
+            break
+        slopes = (values[:, 1:] - values[:, :1]) / [math.log(sizes[1] / n), NUDGE]
+        step = np.linalg.lstsq(slopes, -(missed[binding] + INSIDE))[0]
+        step /= max(1, np.abs(step).max() / LONGEST_STEP)
+        n, threshold = min(most, math.ceil(n * math.exp(step[0]))), threshold * math.exp(step[1])
+    return None, n
+
+
 def _meeting(goal: Goal, n: int, rng: np.random.Generator) -> Errors | None:
     """The errors at n if they meet both targets. A free threshold moves until they do, or until both are missed."""
-    is_exact = effort(Experiment.of(goal.conditions, n)) < CHEAP
-
-    def measure(conditions: Conditions) -> tuple[Errors, float, float]:
-        trial, targets = Experiment.of(conditions, n), np.take(goal.targets, goal.which).ravel().tolist()
-        errors = enumerated(trial) if is_exact else sampled(trial, rng, PRECISION, SAMPLES, targets=targets)
-        first, second = goal.shortfalls(errors.error.log_upper, errors.rejection.log_upper)
-        return errors, float(first), float(second)
-
-    if not goal.is_tuned:
-        errors, first, second = measure(goal.conditions)
-        return errors if max(first, second) <= 0 else None
-    aim = goal if is_exact else goal._replace(targets=Targets(*np.subtract(goal.targets, MARGIN)))
-    low, threshold, high = 0.0, float(tuned(aim, np.array([n]))[0][0]), math.inf
-    for attempt in range(TRIES):
-        errors, first, second = measure(goal.conditions.with_settings(threshold=np.array(threshold / n)))
+    low, threshold, high = 0.0, _aimed(goal, n), math.inf
+    for attempt in range(TRIES if goal.is_tuned else 1):
+        errors, (first, second) = _measured(goal, n, threshold, rng)
         if max(first, second) <= 0:
             return errors
-        if min(first, second) > 0 or (not is_exact and -2 * MARGIN < first <= 0):
+        if min(first, second) > 0 or (errors.samples and -2 * MARGIN < first <= 0):
             return None
         low, high = (threshold, high) if first > 0 else (low, threshold)
         # The first error falls by about a nat for each nat of the threshold, or less, so steps grow until they bracket.
