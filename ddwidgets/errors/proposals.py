@@ -18,7 +18,7 @@ RIDGE = 1e-6  # keeps the covariance of a nearly certain count invertible
 HIDDEN = 1e-9  # a fit does not absorb a direction whose singular value is less
 
 # A proposal changes only the variance of an estimate, never its mean. `benchmarks.detection` measures these.
-WIDTHS = ((1.2, 1.2), (2.2, 1.5), (6, 3), (30, 20))  # variances, along what the statistic sees and what a fit absorbs
+WIDTHS = ((1.2, 1.2), (2, 1), (2.2, 1.5), (6, 3), (30, 20))  # variances: where a statistic sees, and a fit absorbs
 RAY_SPARSITIES = (0.1, 0.7)  # the Dirichlet parameters of the types that rays point to
 RAY_FOCUS = (1, 8)  # the powers that make a ray move all channels, or mostly one
 OTHERS_MOVE = 0.3  # the share of rays that also move the other classes' training types

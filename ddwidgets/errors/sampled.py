@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import NamedTuple, Unpack
 
 import numpy as np
+from scipy.special import softmax
 
 from ..detection.rules import REJECT, Event
 from ..detection.settings import correction
@@ -31,10 +32,15 @@ BATCH = 5000  # draws at a time: enough to hide the overhead of a fit, and few e
 TARGETED_BATCH = 2000  # with targets, most probabilities are soon seen to be far from theirs
 PILOTS = 10  # rounds that tune the proposals; the estimate uses only one that needs no more tuning
 MOST_RAYS = 800
+ROUGH = 1e-3  # the relative accuracy of a program that only aims a proposal, and whose lower bound holds anyway
+RADII = np.array([1, 0.55, 0.25])  # times a threshold: where to aim a fit, since with many cells noise takes up much
 NEGLIGIBLE = 20  # nats; a pair that is less likely by this much adds under a billionth
 
 FEW = 15  # with fewer effective hits than this, the sample says nothing reliable about its own spread
 TRUTH_SHARE, GIVEN_SHARE, LEARNED_SHARE = 0.1, 0.3, 0.6  # of the draws; the first bounds every weight by its inverse
+DEFENSIVE = 0.25  # of the draws keep those shares, however the rest are moved to the proposals that serve best
+REWEIGHINGS = 10  # steps towards the shares with the least variance; later ones gain little
+STALLED = 1.3  # a pilot that gains less than this factor on the last one ends the tuning
 WELL_TUNED = 1 / 20  # the share of the draws that must count, for tuning to stop
 CLEAR = 0.5  # nats between an interval and a target, which more draws would not bridge
 HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
@@ -151,15 +157,17 @@ class _Aims:
             exponents.append(experiment.thresholds[j])
         if len(event.fitting) == 1:
             (i,) = event.fitting
-            found = f_alpha(experiment.pair(i, j))
-            proposals.append(self._tilted(j, {0: found.test_types, 1 + i: found.training_types}))
-            exponents.append(experiment.n * found.lower)
+            pair = experiment.pair(i, j)
+            found = f_alpha(pair, lam=pair.lam * RADII)
+            types = zip(found.test_types, found.training_types, strict=True)
+            proposals += [self._tilted(j, {0: test, 1 + i: training}) for test, training in types]
+            exponents.append(experiment.n * found.lower[0])
         elif event.fitting:
             pairs, (one, other) = programs.pairs(experiment.classes).tolist(), sorted(event.fitting)[:2]
-            place = j * len(pairs) + pairs.index([one, other])
-            types = dict(zip((0, 1 + one, 1 + other), self._confusions.types[..., place], strict=True))
-            proposals.append(self._tilted(j, types))
-            exponents.append(experiment.n * self._confusions.lower[place])
+            place, moving = j * len(pairs) + pairs.index([one, other]), (0, 1 + one, 1 + other)
+            each = (dict(zip(moving, own.types[..., place], strict=True)) for own in self._confusions)
+            proposals += [self._tilted(j, changes) for changes in each]
+            exponents.append(experiment.n * self._confusions[0].lower[place])
         rivals = event.fitting if j in event.unfitting else ()
         for i in rivals if event.nearer is None else [event.nearer]:
             tie = bayes_exponent(experiment.pair(i, j))
@@ -172,24 +180,38 @@ class _Aims:
         return Tilted(self.experiment.sizes, np.array(types))
 
     @cached_property
-    def _confusions(self) -> Solution:
-        """The rejection program of each true class and each pair."""
+    def _confusions(self) -> list[Solution]:
+        """The rejection program of each true class and each pair, at each of the radii."""
         experiment, conditions = self.experiment, self.experiment.conditions
         changes = {"a": experiment.sizes[0] / experiment.n, "lam": max(0, experiment.thresholds.max()) / experiment.n}
         chunk = Batch.of(conditions.problem, changes).chunk(0, 1)
         program = programs.rejection(chunk, OwnTraining(*experiment.training))
         tested = conditions.truth.T.repeat(len(programs.pairs(experiment.classes)), 1)
-        return newton.solve(replace(program, sources=np.concatenate([tested[None], program.sources[1:]]), rivals=1))
+        program = replace(program, sources=np.concatenate([tested[None], program.sources[1:]]), rivals=1)
+        return [newton.solve(replace(program, radius=share * program.radius), tolerance=ROUGH) for share in RADII]
 
 
 class Hits(NamedTuple):
-    """The draws, among so many, that add to an estimate: each one's log-weight, and the factor on that weight."""
+    """The draws, among so many, that add to an estimate: each one's log-weight, and the factor on that weight.
+
+    `ratios` is (laws, hits): each law's mass over that of the mixture, whose `shares` are (laws,).
+    """
 
     draws: int
     counts: Array
     chosen: Indices
     weights: Array
     factors: Array
+    shares: Array
+    ratios: Array
+
+    def best_shares(self) -> tuple[Array, float]:
+        """Those that make the estimate's second moment least, and the factor by which they change it."""
+        squares, shares = softmax(2 * self.weights), self.shares
+        for _ in range(REWEIGHINGS):
+            shares = shares * np.sqrt(self.ratios @ (squares / (shares @ self.ratios) ** 2))
+            shares = np.maximum(shares / shares.sum(), np.finfo(float).eps)
+        return shares, float(squares @ (1 / ((1 - DEFENSIVE) * shares @ self.ratios + DEFENSIVE)))
 
     def sums(self) -> Array:
         """The logs of the sum of the positive terms, of the negative ones, and of all their squares."""
@@ -207,41 +229,61 @@ class Estimator:
     proposals: list[Proposal]
     ceiling: float  # the log of a proved upper bound
     learned: list[Proposal] = field(default_factory=list)
+    favoured: dict[Proposal, float] = field(default_factory=dict)  # the shares that would have served past hits best
     target: float | None = None  # a logarithm, if all that matters is which side of it the probability lies on
     draws: int = 0
     sums: Array = field(default_factory=lambda: np.full(3, -np.inf))  # as `Hits.sums`
+
+    @cached_property
+    def _truth(self) -> Proposal:
+        return Tilted(self.experiment.sizes, self.experiment.truth(self.j))
+
+    def _mixture(self) -> dict[Proposal, float]:
+        """At least one draw in ten is from the truth, which keeps every weight below ten."""
+        groups = ((TRUTH_SHARE, [self._truth]), (GIVEN_SHARE, self.proposals), (LEARNED_SHARE, self.learned))
+        usual = {law: share / len(group) for share, group in groups for law in group}
+        mixture = {law: DEFENSIVE * x + (1 - DEFENSIVE) * self.favoured.get(law, x) for law, x in usual.items()}
+        mixture[self._truth] = max(mixture[self._truth], sum(mixture.values()) * TRUTH_SHARE / (1 - TRUTH_SHARE))
+        return mixture
+
+    def _reweigh(self, hits: Hits) -> float:
+        """Favour the laws that would have served some hits best. Gives the factor on the second moment."""
+        if len(hits.weights) < FEW:
+            return 1
+        shares, gain = hits.best_shares()
+        self.favoured = {  # half of the past stays, since one batch is noisy
+            law: (share + self.favoured.get(law, share)) / 2 for law, share in zip(self._mixture(), shares, strict=True)
+        }
+        return gain
 
     def _is_hit(self, chosen: Indices) -> Mask:
         return chosen == REJECT if self.is_rejection else (chosen != self.j) & (chosen != REJECT)
 
     def _hits(self, rng: np.random.Generator, size: int, is_pilot: bool) -> Hits:
-        """One batch. A pilot takes the typical threshold for each draw's own.
-
-        At least one draw in ten is from the truth, which keeps every weight below ten.
-        """
-        experiment, truth = self.experiment, Tilted(self.experiment.sizes, self.experiment.truth(self.j))
-        laws = [truth, *self.proposals, *self.learned]
-        groups = ((TRUTH_SHARE, [truth]), (GIVEN_SHARE, self.proposals), (LEARNED_SHARE, self.learned))
-        parts = np.array([share / len(group) for share, group in groups for _ in group])
+        """One batch. A pilot takes the typical threshold for each draw's own."""
+        experiment, truth, mixture = self.experiment, self._truth, self._mixture()
+        laws, parts = list(mixture), np.array([*mixture.values()])
         numbers = np.ceil(size * parts / parts.sum())
+        shares = numbers / numbers.sum()
         counts = np.concatenate([law.draw(rng, int(number)) for law, number in zip(laws, numbers, strict=True)])
         counts = counts[(counts >= 0).all((1, 2, 3)) & (truth.log_mass(counts) > LOG_ZERO / 2)]
         pulse()
 
-        def weigh(which: Mask) -> Array:
+        def log_ratios(which: Mask) -> Array:
             masses = np.array([law.log_mass(counts[which]) for law in laws]) if which.any() else np.empty((1, 0))
-            return masses[0] - log_sum(masses + np.log(numbers / numbers.sum())[:, None])
+            return masses - log_sum(masses + np.log(shares)[:, None])
 
         scores = np.array(experiment.scores(counts))
         chosen = experiment.choose(scores[0], scores[1], experiment.thresholds)
         factors = self._is_hit(chosen).astype(float)
         if experiment.settings.is_calibrated and not is_pilot:
-            chances = self._chances_of_correction(scores, weigh)
+            chances = self._chances_of_correction(scores, lambda which: log_ratios(which)[0])
             picked = rng.random(len(counts)) < chances
             own = experiment.choose(scores[0, picked], scores[1, picked], experiment.critical_values(counts[picked]))
             factors[picked] += (self._is_hit(own) - factors[picked]) / chances[picked]
         adds = factors != 0
-        return Hits(int(numbers.sum()), counts[adds], chosen[adds], weigh(adds), factors[adds])
+        ratios = log_ratios(adds)
+        return Hits(int(numbers.sum()), counts[adds], chosen[adds], ratios[0], factors[adds], shares, np.exp(ratios))
 
     def _chances_of_correction(self, scores: Array, weigh: Callable[[Mask], Array]) -> Array:
         experiment, chances = self.experiment, np.zeros(scores.shape[1])
@@ -254,20 +296,25 @@ class Estimator:
 
     def extend(self, rng: np.random.Generator, size: int) -> None:
         """Add draws to the estimate."""
-        self._add(self._hits(rng, size, is_pilot=False))
+        self._add(hits := self._hits(rng, size, is_pilot=False))
+        self._reweigh(hits)
 
     def _add(self, hits: Hits) -> None:
         self.sums, self.draws = np.logaddexp(self.sums, hits.sums()), self.draws + hits.draws
 
     def tune(self, rng: np.random.Generator, size: int, rounds: int) -> None:
         """Fit proposals to the hits of pilot runs, until enough of the draws count or the target is clearly decided."""
+        last = 0.0
         for _ in range(rounds if self.ceiling > -np.inf else 0):
             hits = self._hits(rng, size, is_pilot=True)
             trial = replace(self, sums=hits.sums(), draws=hits.draws)
-            if trial.effective > WELL_TUNED * hits.draws or trial.is_clear():
-                if not self.experiment.settings.is_calibrated:
-                    self._add(hits)
+            gain, is_tuned = self._reweigh(hits), trial.effective > WELL_TUNED * hits.draws or trial.is_clear()
+            if is_tuned and not self.experiment.settings.is_calibrated:
+                self._add(hits)
+            is_enough = trial.effective / gain > WELL_TUNED * hits.draws or trial.effective < STALLED * last
+            if is_tuned or (is_enough and trial.effective >= FEW):
                 return
+            last = trial.effective
             kinds = (hits.chosen == decision for decision in np.unique(hits.chosen))
             fitted = (learned(self.experiment, self.j, hits.counts[kind], hits.weights[kind], rng) for kind in kinds)
             fresh = [proposal for proposals in fitted for proposal in proposals]
