@@ -19,7 +19,7 @@ from ..model.names import HYPOTHESES, SYMBOLS, Lookup, ranks
 from ..model.problem import Problem, require_problem
 from ..model.training import OwnTraining, for_each_class
 from ..model.validation import Array, InputError
-from ..solver.program import Indices
+from ..solver.program import Indices, distinct
 from .results import Errors, Probability
 
 # A level is calibrated on training samples, so at α = ∞ it gets so many, with exactly their class's frequencies.
@@ -255,6 +255,12 @@ class Experiment:
         """At a level, the thresholds (N, classes read) that the detector finds for (N, sequences, K, L) counts."""
         test, training = self._sides(counts)
         return np.transpose([self.critical_values_of(j, test + training[:, j]) for j in range(len(self.calibrations))])
+
+    def repeats(self, counts: Array) -> Indices:
+        """(N,): how many of (N, sequences, K, L) counts share each one's pooled table, for the class with fewest."""
+        test, training = self._sides(counts)
+        places = (distinct(test + training[:, j])[1] for j in range(len(self.calibrations)))
+        return np.min([np.bincount(which)[which] for which in places], 0)
 
     def critical_values_of(self, j: int, pooled: Array) -> Array:
         """Those of class j, for (N, K, L) pooled counts. Each table is calibrated once."""

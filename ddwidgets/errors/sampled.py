@@ -48,7 +48,8 @@ NORMAL_QUANTILE, HEAVY_QUANTILE = 1.96, 2.7  # for 95%; the second allows for th
 
 # At a level, every draw has a threshold of its own, and with a transfer that is dear. So all are decided at the typical
 # threshold, and a random few also at their own. Their difference corrects the estimate, which stays unbiased.
-DOUBT = (0.75, 1.3)  # times the typical threshold: the range in which a draw's own nearly always lies
+PROBES = 11  # draws from the truth, whose median threshold is the typical one
+DOUBT = (0.85, 1.15)  # times the least and the largest of theirs: the range in which a draw's own nearly always lies
 CORRECTED = 0.02  # the share of a batch that gets its own threshold, chosen by weight among the draws that may hit
 SURE_WEIGHT = 0.1  # how much less often that is a draw which hits all through the range
 LEAST_CORRECTED = 0.004  # the chance for any draw at all, whatever the range misses
@@ -238,6 +239,14 @@ class Estimator:
     def _truth(self) -> Proposal:
         return Tilted(self.experiment.sizes, self.experiment.truth(self.j))
 
+    @cached_property
+    def _thresholds(self) -> Array:
+        """(3, classes read): the typical ones, and at a level the two ends of their range."""
+        if not self.experiment.settings.is_calibrated:
+            return np.tile(self.experiment.thresholds, (3, 1))
+        probes = self.experiment.critical_values(self._truth.draw(np.random.default_rng(self.j), PROBES))
+        return np.array([np.median(probes, 0), DOUBT[0] * probes.min(0), DOUBT[1] * probes.max(0)])
+
     def _mixture(self) -> dict[Proposal, float]:
         """At least one draw in ten is from the truth, which keeps every weight below ten."""
         groups = ((TRUTH_SHARE, [self._truth]), (GIVEN_SHARE, self.proposals), (LEARNED_SHARE, self.learned))
@@ -274,10 +283,11 @@ class Estimator:
             return masses - log_sum(masses + np.log(shares)[:, None])
 
         scores = np.array(experiment.scores(counts))
-        chosen = experiment.choose(scores[0], scores[1], experiment.thresholds)
+        chosen = experiment.choose(scores[0], scores[1], self._thresholds[0])
         factors = self._is_hit(chosen).astype(float)
         if experiment.settings.is_calibrated and not is_pilot:
             chances = self._chances_of_correction(scores, lambda which: log_ratios(which)[0])
+            chances = np.minimum(1, chances * experiment.repeats(counts))  # equal tables share one calibration
             picked = rng.random(len(counts)) < chances
             own = experiment.choose(scores[0, picked], scores[1, picked], experiment.critical_values(counts[picked]))
             factors[picked] += (self._is_hit(own) - factors[picked]) / chances[picked]
@@ -287,12 +297,12 @@ class Estimator:
 
     def _chances_of_correction(self, scores: Array, weigh: Callable[[Mask], Array]) -> Array:
         experiment, chances = self.experiment, np.zeros(scores.shape[1])
-        ends = [self._is_hit(experiment.choose(scores[0], scores[1], share * experiment.thresholds)) for share in DOUBT]
-        may_hit, is_sure = ends[0] | ends[1], ends[0] & ends[1]
+        ends = [self._is_hit(experiment.choose(scores[0], scores[1], own)) for own in self._thresholds]
+        may_hit, is_sure = np.any(ends, 0), np.all(ends, 0)
         weights = weigh(may_hit) + math.log(SURE_WEIGHT) * is_sure[may_hit]
         chances[may_hit] = CORRECTED * len(chances) * np.exp(weights - log_sum(weights))
         has_fits = any(own.has_transfer and own.draws for own in experiment.calibrations)
-        return np.minimum(1, np.maximum(chances, LEAST_CORRECTED) * (1 if has_fits else WITHOUT_FITS))
+        return np.maximum(chances, LEAST_CORRECTED) * (1 if has_fits else WITHOUT_FITS)
 
     def extend(self, rng: np.random.Generator, size: int) -> None:
         """Add draws to the estimate."""
