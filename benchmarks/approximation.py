@@ -1,5 +1,9 @@
-"""`approximate_errors` against exact or sampled errors, and its speed: `python -m benchmarks.approximation`."""
+"""`approximate_errors` against exact or sampled errors, and its speed: `python -m benchmarks.approximation`.
 
+Name some families to run only those.
+"""
+
+import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
@@ -20,6 +24,9 @@ FAMILIES = {
     "level": 90,
     "drift": 45,
     "three classes": 60,
+    "few counts": 400,
+    "few counts at a level": 300,
+    "few counts with rejection": 200,
 }
 
 
@@ -32,9 +39,22 @@ def random_channel(rng, symbols):
     return rng.dirichlet(np.full(outputs, rng.choice([0.5, 1])), symbols)
 
 
+def few_counts(family, rng):
+    """Two or three symbols on a clear channel and 6 to 60 test samples, so that whole counts matter."""
+    symbols, n = rng.choice([2, 2, 3]), int(np.exp(rng.uniform(np.log(6), np.log(60))))
+    alpha = rng.choice([np.inf, 1, rng.uniform(0.5, 4)])
+    lam = np.exp(rng.uniform(np.log(0.5), np.log(15))) / n
+    problem = dd.Problem(rng.dirichlet(np.full(symbols, 2), 2), alpha=alpha, lam=lam)
+    if family.endswith("level"):
+        return problem, n, {"level": rng.choice([0.2, 0.05, 0.01])}
+    return problem, n, {"rule": rng.choice(["unnikrishnan", "gutman-m-ary"])} if family.endswith("rejection") else {}
+
+
 def random_case(family, seed):
     """A problem with 2 to 6 symbols and 1 to 3 channels, an n at which nλ is 4, 10 or 30, and the conditions."""
     rng = np.random.default_rng([seed, list(FAMILIES).index(family)])
+    if family.startswith("few counts"):
+        return few_counts(family, rng)
     while True:
         symbols, count = rng.integers(2, 7), rng.integers(1, 4)
         table = rng.dirichlet(np.full(symbols, rng.choice([1, 3])), 3 if family == "three classes" else 2)
@@ -58,7 +78,7 @@ def random_case(family, seed):
 
 def measured(case):
     problem, n, conditions = random_case(*case)
-    if effort(Experiment.of(Conditions.of(problem, conditions), n)) < 0.1:
+    if effort(Experiment.of(Conditions.of(problem, conditions), n)) < 0.01:
         return dd.exact_errors(problem, n, **conditions)
     return dd.sampled_errors(problem, n, samples=60_000, progress=False, **conditions)
 
@@ -69,7 +89,7 @@ def compare(cases, truths):
     for case, truth in zip(cases, truths, strict=True):
         problem, n, conditions = random_case(*case)
         found = dd.approximate_errors(problem, n, **conditions)
-        is_binary = len(problem.hypotheses) == 2
+        is_binary = len(problem.hypotheses) == 2 and "rule" not in conditions
         parts = [("wrong answer", found.error, truth.error), ("rejection", found.rejection, truth.rejection)]
         for name, ours, theirs in parts[: 2 - is_binary]:
             for j in range(len(problem.hypotheses)):
@@ -84,7 +104,9 @@ def compare(cases, truths):
 def report(table):
     print(f"{len(table)} probabilities; {(~table.known).sum()} could not be sampled to ±30%, and are left out")
     table = table[table.known]
-    print(table.groupby(["family", "kind"], sort=False).within.agg(["size", "mean"]).round(3))
+    shares = table.assign(unflagged_within=table.within.where(~table.flagged).astype(float))
+    groups = shares.groupby(["family", "kind"], sort=False)
+    print(groups[["within", "flagged", "unflagged_within"]].mean().round(3).assign(size=groups.size()).to_string())
     trusted, missed = table[~table.flagged], table[~table.within]
     print(
         f"within a factor of {FACTOR}: {table.within.mean():.1%}; median factor {np.exp(table.gap.abs().median()):.2f}"
@@ -107,7 +129,8 @@ def speed():
 
 
 if __name__ == "__main__":
-    speed()
-    cases = [(family, seed) for family, count in FAMILIES.items() for seed in range(1000, 1000 + count)]
+    if not sys.argv[1:]:
+        speed()
+    cases = [(family, 1000 + i) for family in sys.argv[1:] or FAMILIES for i in range(FAMILIES[family])]
     with ProcessPoolExecutor(2) as pool:
         report(compare(cases, list(pool.map(measured, cases))))

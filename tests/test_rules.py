@@ -146,7 +146,7 @@ def test_a_level_is_that_of_the_discrete_test():
         ({"lam": 0.1, "level": 0.05}, "only one"),
         ({"level": 0}, "above 0"),
         ({"level": 0.7}, "at most 0.5"),
-        ({"lam": -1}, "lam is -1"),
+        ({"lam": -1}, "lam is negative"),
         ({"lam": "much"}, "lam"),
         ({"rule": "best"}, "one of: gutman"),
         ({"priors": [0.5, 0.5]}, "only under"),

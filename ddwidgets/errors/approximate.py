@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import entr, ndtri
 
 from ..detection.calibration import SMALLEST_SIMULATED
+from ..detection.rules import Event
 from ..detection.settings import HIGHEST_LEVEL, states_threshold
 from ..exponents.binary import g_alpha
 from ..exponents.sweep import binary_batch
@@ -28,6 +29,7 @@ from .results import Errors, Probability
 
 FACTOR = 1.6  # within which a value that is not doubtful nearly always is; `benchmarks.approximation` measures that
 FEW = 2  # expected in a cell: with fewer, a count is far from Gaussian
+DEPTH_A_CELL = 0.9  # in place of the next, where cells are so few that one which empties takes much of the tail away
 DEPTH_A_COUNT = 4  # nats; a deeper tail reaches types at which the rarest cell is empty, or many times its mean
 COARSE = 0.4  # the share of an event that one outcome may be; past it, the next whole count moves it by the factor
 NEAR_LARGEST = 0.5  # of the largest statistic that counts can give; past it, a tail is made of a few extreme tables
@@ -43,8 +45,8 @@ def approximate_errors(problem: Problem, n: ArrayLike, **conditions: Unpack[Give
     n, `lam` and `level` may be arrays, which broadcast, and the probabilities are then (..., m). The other `conditions`
     are those of `exact_errors`. A probability is `doubtful` where a cell expects few samples, the threshold is under
     half a nat or near the largest possible statistic, a few whole counts make up the event, or the simplex's boundary
-    matters much. So is a wrong answer among three classes or more. The rest are
-    nearly always within a factor of 1.6, which is what `lower` and `upper` say.
+    matters much. So is a wrong answer that takes two statistics, or among three classes or more. The rest are nearly
+    always within a factor of 1.6, which is what `lower` and `upper` say.
 
     >>> problem = Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05)
     >>> approximate_errors(problem, 1400)
@@ -144,27 +146,35 @@ def _is_one_solve(conditions: Conditions) -> bool:
 
 def _evaluated(plan: Plan, given: Array) -> tuple[Array, Array, Mask]:
     """H1's λ (N,); the log-probabilities (2, N, m) of a wrong answer and of a rejection; and which are doubtful."""
-    rule, m = plan.conditions.settings.rule, len(plan.conditions.alpha)
+    settings = plan.conditions.settings
+    rule, m = settings.rule, len(plan.conditions.alpha)
     each, thresholds = rule.events(m, "the formula"), outcomes.thresholds(plan, given, range(m))
     found = outcomes.unions(plan, thresholds, [(j, events) for j in range(m) for events in each[j]])
     log, least_count, boundary, log_atom = np.reshape(found, (-1, m, 2, len(plan.n))).transpose(0, 2, 3, 1)
 
     is_doubtful = (least_count < FEW) | (boundary > MOST_BOUNDARY) | (log_atom > log + math.log(COARSE))
     is_doubtful |= (thresholds.min(2) < LOW_THRESHOLD) & rule.has_threshold & (least_count < np.inf)
-    for j in range(m):
-        if any(j in event.unfitting for event in each[j].wrong_answer):
-            is_doubtful[0, :, j] |= thresholds[:, j, j] > NEAR_LARGEST * _largest_statistic(plan, j)
-            is_doubtful[0, :, j] |= DEPTH_A_COUNT * least_count[0, :, j] < thresholds[:, j, j].clip(max=-log[0, :, j])
-    is_doubtful[0] |= m > 2
+    for j, (events, _) in enumerate(each):
+        is_joint = any(len(own.fitting) + len(own.unfitting) + (own.nearer is not None) > 1 for own in events)
+        is_doubtful[0, :, j] |= is_joint or m > 2
+        if events == [Event(unfitting=(j,))]:
+            is_doubtful[0, :, j] |= _is_out_of_reach(plan, j, thresholds[:, j, j], log[0, :, j], least_count[0, :, j])
+            if settings.is_calibrated and not settings.guarantee:  # whole counts leave much of the level unused
+                is_doubtful[0, :, j] |= log[0, :, j] < np.log(given / FACTOR)
     return thresholds[:, 0, 0] / plan.n, log, is_doubtful
 
 
-def _largest_statistic(plan: Plan, j: int) -> Array:
-    """(N,): on each channel, class j's test samples all give its rarest output, and its training samples never do."""
+def _is_out_of_reach(plan: Plan, j: int, threshold: Array, log: Array, least_count: Array) -> Mask:
+    """(N,): whether class j's own statistic passes a threshold only by emptying a cell, or near its largest value.
+
+    It is largest when the test samples all give the rarest output of their channel, and the training samples never do.
+    """
     test, training, outputs = plan.sizes[:, TEST], plan.sizes[:, 1 + j], plan.outputs(plan.known[:, j])
     against_known = -test * np.log(np.where(outputs > 0, outputs, 1).min(-1))
     against_training = entr(test) + entr(training) - entr(test + training)
-    return np.where(training > 0, np.minimum(against_known, against_training), against_known).sum(1)
+    largest = np.where(training > 0, np.minimum(against_known, against_training), against_known).sum(1)
+    depth = np.minimum(DEPTH_A_COUNT, DEPTH_A_CELL * ((outputs > 0) & (test[..., None] > 0)).sum((1, 2)))
+    return (threshold > NEAR_LARGEST * largest) | (depth * least_count < np.minimum(threshold, -log))
 
 
 def _errors(problem: Problem, n: Indices, lams: Array, logs: Array, doubts: Mask) -> Errors:

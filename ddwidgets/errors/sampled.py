@@ -46,13 +46,13 @@ CLEAR = 0.5  # nats between an interval and a target, which more draws would not
 HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
 NORMAL_QUANTILE, HEAVY_QUANTILE = 1.96, 2.7  # for 95%; the second allows for that low variance
 
-# At a level, every draw has a threshold of its own, and with a transfer that is dear. So all are decided at the typical
-# threshold, and a random few also at their own. Their difference corrects the estimate, which stays unbiased.
-PROBES = 11  # draws from the truth, whose median threshold is the typical one
-DOUBT = (0.85, 1.15)  # times the least and the largest of theirs: the range in which a draw's own nearly always lies
-CORRECTED = 0.02  # the share of a batch that gets its own threshold, chosen by weight among the draws that may hit
-SURE_WEIGHT = 0.1  # how much less often that is a draw which hits all through the range
-LEAST_CORRECTED = 0.004  # the chance for any draw at all, whatever the range misses
+# At a level, every draw has a threshold of its own, and with a transfer that is dear. So all are decided at the
+# thresholds of some probes, and a random few also at their own. The difference corrects the estimate without bias.
+PROBES = 15  # draws from the truth; more would cost as much as they save
+DOUBT = (0.85, 1.15)  # times the least and the largest of their thresholds: where a draw's own nearly always lies
+LEAST_DOUBT, SURE_DOUBT = 0.15, 0.02  # the spread of a hit that the probes agree on: inside that range, and past it
+CORRECTED = 0.015  # the share of a batch that gets its own threshold, chosen by weight and by doubt
+LEAST_CORRECTED = 0.002  # the chance for any draw at all, whatever the range misses
 WITHOUT_FITS = 10  # times as many, where a threshold needs no fits
 
 
@@ -241,11 +241,10 @@ class Estimator:
 
     @cached_property
     def _thresholds(self) -> Array:
-        """(3, classes read): the typical ones, and at a level the two ends of their range."""
+        """(PROBES, classes read), from the least to the largest; or for a fixed λ, one row."""
         if not self.experiment.settings.is_calibrated:
-            return np.tile(self.experiment.thresholds, (3, 1))
-        probes = self.experiment.critical_values(self._truth.draw(np.random.default_rng(self.j), PROBES))
-        return np.array([np.median(probes, 0), DOUBT[0] * probes.min(0), DOUBT[1] * probes.max(0)])
+            return self.experiment.thresholds[None]
+        return np.sort(self.experiment.critical_values(self._truth.draw(np.random.default_rng(self.j), PROBES)), 0)
 
     def _mixture(self) -> dict[Proposal, float]:
         """At least one draw in ten is from the truth, which keeps every weight below ten."""
@@ -269,7 +268,7 @@ class Estimator:
         return chosen == REJECT if self.is_rejection else (chosen != self.j) & (chosen != REJECT)
 
     def _hits(self, rng: np.random.Generator, size: int, is_pilot: bool) -> Hits:
-        """One batch. A pilot takes the typical threshold for each draw's own."""
+        """One batch. A pilot takes the median threshold for each draw's own."""
         experiment, truth, mixture = self.experiment, self._truth, self._mixture()
         laws, parts = list(mixture), np.array([*mixture.values()])
         numbers = np.ceil(size * parts / parts.sum())
@@ -282,27 +281,34 @@ class Estimator:
             masses = np.array([law.log_mass(counts[which]) for law in laws]) if which.any() else np.empty((1, 0))
             return masses - log_sum(masses + np.log(shares)[:, None])
 
-        scores = np.array(experiment.scores(counts))
-        chosen = experiment.choose(scores[0], scores[1], self._thresholds[0])
+        statistics, compared = experiment.scores(counts)
+        chosen = experiment.choose(statistics, compared, np.median(self._thresholds, 0))
         factors = self._is_hit(chosen).astype(float)
         if experiment.settings.is_calibrated and not is_pilot:
-            chances = self._chances_of_correction(scores, lambda which: log_ratios(which)[0])
-            chances = np.minimum(1, chances * experiment.repeats(counts))  # equal tables share one calibration
+            factors, doubts = self._by_probes(statistics, compared)
+            needs = np.full(len(counts), -np.inf)
+            needs[doubts > 0] = log_ratios(doubts > 0)[0] + np.log(doubts[doubts > 0])
+            chances = self._chances_of_correction(counts, needs)
             picked = rng.random(len(counts)) < chances
-            own = experiment.choose(scores[0, picked], scores[1, picked], experiment.critical_values(counts[picked]))
+            own = experiment.choose(statistics[picked], compared[picked], experiment.critical_values(counts[picked]))
             factors[picked] += (self._is_hit(own) - factors[picked]) / chances[picked]
         adds = factors != 0
         ratios = log_ratios(adds)
         return Hits(int(numbers.sum()), counts[adds], chosen[adds], ratios[0], factors[adds], shares, np.exp(ratios))
 
-    def _chances_of_correction(self, scores: Array, weigh: Callable[[Mask], Array]) -> Array:
-        experiment, chances = self.experiment, np.zeros(scores.shape[1])
-        ends = [self._is_hit(experiment.choose(scores[0], scores[1], own)) for own in self._thresholds]
-        may_hit, is_sure = np.any(ends, 0), np.all(ends, 0)
-        weights = weigh(may_hit) + math.log(SURE_WEIGHT) * is_sure[may_hit]
-        chances[may_hit] = CORRECTED * len(chances) * np.exp(weights - log_sum(weights))
-        has_fits = any(own.has_transfer and own.draws for own in experiment.calibrations)
-        return np.maximum(chances, LEAST_CORRECTED) * (1 if has_fits else WITHOUT_FITS)
+    def _by_probes(self, statistics: Array, compared: Array) -> tuple[Array, Array]:
+        """The share of the probes' thresholds at which each draw hits, and the spread of its own hit around that."""
+        rows = [*self._thresholds, DOUBT[0] * self._thresholds[0], DOUBT[1] * self._thresholds[-1]]
+        hits = np.array([self._is_hit(self.experiment.choose(statistics, compared, row)) for row in rows])
+        least = np.where(hits.all(0), SURE_DOUBT, LEAST_DOUBT * hits.any(0))
+        return hits[:PROBES].mean(0), np.maximum(hits[:PROBES].std(0), least)
+
+    def _chances_of_correction(self, counts: Array, log_needs: Array) -> Array:
+        """In proportion to need, and higher where it is cheap: equal tables share one calibration."""
+        shares = softmax(log_needs) if np.isfinite(log_needs).any() else 0
+        has_fits = any(own.has_transfer and own.draws for own in self.experiment.calibrations)
+        cheapness = self.experiment.repeats(counts) * (1 if has_fits else WITHOUT_FITS)
+        return np.minimum(1, np.maximum(CORRECTED * len(counts) * shares, LEAST_CORRECTED) * cheapness)
 
     def extend(self, rng: np.random.Generator, size: int) -> None:
         """Add draws to the estimate."""
