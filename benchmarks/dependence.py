@@ -83,17 +83,16 @@ def alarm_rate(cell):
     return np.mean([ROUTES[route](rng, SOURCES[source], n, trained, shift) != 0 for _ in range(RUNS)])
 
 
-def recording_alarms(cell):
+def recording_alarms(recordings, shift, runs=RUNS):
     """Each recording has an offset of its own, and a length of its own. The test sample is one more."""
-    recordings, shift = cell
     rng, alarms = np.random.default_rng(0), []
-    for _ in range(RUNS):
+    for _ in range(runs):
         lengths = rng.integers(30, 300, recordings + 1)
         run = np.repeat(np.arange(recordings + 1), lengths)
         symbols = np.searchsorted(CUTS, rng.normal(0.3 * rng.normal(size=len(lengths))[run] + shift * (run == 0)))
         detector = dd.Detector([np.eye(3)]).fit(sequences=[[symbols[run > 0]]], groups=[run[run > 0]])
         alarms.append(detector.decide(sequences=[symbols[run == 0]]) != 0)
-    return np.mean(alarms)
+    return alarms
 
 
 if __name__ == "__main__":
@@ -103,5 +102,7 @@ if __name__ == "__main__":
             table = pd.DataFrame(100 * np.reshape(rates, (len(SOURCES), -1)), list(SOURCES), list(ROUTES))
             print(f"{title} in %, n = {sizes[0]}, N = {sizes[1]}\n{table.round(1)}", flush=True)
         cells = list(product((3, 8, 30, 100), (0, 1.2)))
-        for (recordings, shift), rate in zip(cells, pool.map(recording_alarms, cells), strict=True):
-            print(f"{recordings} recordings, shift {shift}: {rate:.1%}")
+        for (recordings, shift), alarms in zip(
+            cells, pool.map(recording_alarms, *zip(*cells, strict=True)), strict=True
+        ):
+            print(f"{recordings} recordings, shift {shift}: {np.mean(alarms):.1%}")

@@ -7,6 +7,8 @@ from scipy.stats import norm
 
 import ddwidgets as dd
 from benchmarks import approximation
+from ddwidgets.errors import outcomes
+from ddwidgets.model import limits
 
 from .cases import hard, hard_triples, seeds
 from .test_readings import table
@@ -16,12 +18,39 @@ CLOSE = dd.Problem([[0.5, 0.3, 0.2], [0.3, 0.3, 0.4]], [np.eye(3), dd.symmetric_
 THREE = dd.Problem([[0.8, 0.2], [0.2, 0.8], [0.5, 0.5]], alpha=1, lam=0.02)
 
 
-@pytest.mark.parametrize("family", [name for name in approximation.FAMILIES if name != "three classes"])
+@pytest.mark.parametrize(
+    "family",
+    [
+        pytest.param(name, marks=[pytest.mark.long] * (name == "level"))
+        for name in approximation.FAMILIES
+        if name != "three classes"
+    ],
+)
 def test_the_formula_is_within_its_factor_wherever_it_is_not_doubtful(family):
     cases = [(family, seed) for seed in range(500, 506)]
     found = approximation.compare(cases, map(approximation.measured, cases)).query("known and not flagged")
     assert len(found) >= 3
     assert found.within.all()
+
+
+@pytest.mark.parametrize("alpha", [np.inf, 1])
+def test_a_false_alarm_that_no_counts_can_give_is_doubtful(alpha):
+    problem = dd.Problem([[0.46, 0.54], [0.82, 0.18]], alpha=alpha, lam=0.8 if alpha == np.inf else 1.4)
+    assert dd.exact_errors(problem, 10).type_one.value == 0
+    assert dd.approximate_errors(problem, 10).type_one.doubtful
+
+
+def test_pairs_that_are_skipped_add_nothing_and_the_order_of_classes_does_not_matter(monkeypatch):
+    problem = dd.Problem(np.random.default_rng(0).dirichlet(np.ones(3), 7), alpha=3, lam=0.03)
+    sizes, alphas = [40, 400], np.arange(1, 8)
+    found = dd.approximate_errors(problem, sizes, class_alpha=alphas)
+    turned = problem.replace(distributions=problem.distributions[::-1])
+    assert dd.approximate_errors(turned, sizes, class_alpha=alphas[::-1]).error.log[:, ::-1] == pytest.approx(
+        found.error.log, abs=0.02
+    )
+    monkeypatch.setattr(outcomes, "WAVES", ())
+    whole = dd.approximate_errors(problem, sizes, class_alpha=alphas)
+    assert found.rejection.log == pytest.approx(whole.rejection.log, abs=outcomes.NEGLIGIBLE)
 
 
 @pytest.mark.parametrize(
@@ -58,8 +87,15 @@ def test_errors_at_a_level_are_those_of_the_detector():
 @given(hard, seeds)
 def test_hard_problems_give_probabilities(problem, seed):
     conditions = [{}, {"level": 0.01}, {"rule": "nearest"}, {"training_size": 7}][seed % 4]
-    sizes = [1, 30, 5000] if problem.alpha < 1e6 or problem.alpha == np.inf else []
-    assert np.all(dd.approximate_errors(problem, sizes, **conditions).error.log <= 0)
+    sizes = np.array([1, 30, 5000])
+    is_allowed = (problem.alpha * sizes <= limits.TRAINING_SIZE) | np.isinf(problem.alpha) | (seed % 4 == 3)
+    if not is_allowed.all():
+        with pytest.raises(dd.InputError, match="Use alpha=np.inf"):
+            dd.approximate_errors(problem, sizes, **conditions)
+        problem = problem.replace(alpha=limits.TRAINING_SIZE / sizes.max())
+    logs = dd.approximate_errors(problem, sizes, **conditions).error.log
+    assert logs.shape == (3, 2)
+    assert np.all(logs <= 0)
 
 
 @settings(max_examples=12)
@@ -152,14 +188,17 @@ def test_three_classes():
 
 def test_advice_from_a_table_holds_on_fresh_rows_with_the_rows_that_exist():
     sensors = dd.from_readings(table(600, shift=0.6), "state", {"heat": 3})
-    needed = dd.sensors_needed(sensors.problem, 0.05, 0.05)
+    needed = dd.sensors_needed(sensors, 0.05, 0.05)
     assert needed.lower < needed.n < needed.upper
     assert needed.training_size.tolist() == sensors.sizes.tolist()
     fresh = sensors.counts(table(100_000, shift=0.6, seed=1).query("state == 'worn'"), size=needed.n)
     assert np.mean(sensors.detector().decide(fresh[:400]).label != "worn") < 0.1
-    noise = dd.best_quantizer(dd.from_readings(table(200, shift=0), "state", {"heat": 32}).problem, 2)
+    noise = dd.from_readings(table(200, shift=0), "state", {"heat": 32})
     with pytest.raises(dd.InputError, match="no evidence of a difference"):
-        dd.sensors_needed(noise.problem, 0.05, 0.05)
+        dd.sensors_needed(noise, 0.05, 0.05)
+    for problem in (noise.problem, dd.best_quantizer(noise, 2).problem):
+        with pytest.raises(dd.InputError, match="too alike"):
+            dd.sensors_needed(problem, 0.05, 0.05)
 
 
 def test_a_coarse_channel_wins_at_small_n_and_not_in_the_limit():

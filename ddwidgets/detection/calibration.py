@@ -175,9 +175,9 @@ class Calibration:
         if dependent:
             if freedom := self._freedom_if_plenty(pooled):  # as for independent samples
                 null = chdtri(freedom, np.arange(self.draws, 0, -1) / (1 + self.draws)) / 2
-            inflation = _inflations(test, training, self.draws, rng)
+            inflations = _inflations(test, training, self.draws, rng)
             by_blocks = _by_blocks(test, training, self.level, self.draws, rng)
-            inflated = inflation * null if by_blocks is None else np.sort(by_blocks) + inflation * transfer
+            inflated = inflations * null if by_blocks is None else np.sort(by_blocks) + inflations * transfer
             null = np.maximum(null, np.sort(inflated))
         null *= optimism
 
@@ -198,7 +198,9 @@ class Calibration:
 
     def _generator(self, pooled: Array) -> np.random.Generator:
         """Seeded by the data, so that a decision is the same alone and in any batch."""
-        return np.random.default_rng([self.seed, np.append(pooled, self.test_sizes).astype(np.uint32)])
+        high, low = divmod(self.seed, 2**32)  # NumPy reads an array of 32-bit words far faster than a list
+        words = [low, high] if high else [low]
+        return np.random.default_rng(np.concatenate([words, pooled.ravel(), self.test_sizes]).astype(np.uint32))
 
     def _quantile(self, null: Array) -> Array:
         """Among (..., draws) that are sorted, the one past which a p-value is at most the level."""

@@ -45,7 +45,7 @@ class Evidence:
     @cached_property
     def tests(self) -> list[Sample]:
         """The test samples, one after another."""
-        return self.samples or list(samples_in(None, self.counts).flat)
+        return self.samples or samples_in(None, self.counts).ravel().tolist()
 
     def choices(self) -> Indices:
         """(...): the class that the rule names, or REJECT. A rule with no threshold needs no calibration."""
@@ -184,7 +184,7 @@ class Decision(Numeric):
     @property
     def fits_no_class(self) -> Mask:
         """Where no class fits. The paper's rules still name one, so check this before trusting the name."""
-        return ~self.fits.any(-1)
+        return self.fits.sum(-1) == 0
 
     @property
     def label(self) -> object:

@@ -111,7 +111,7 @@ class _Series:
         return _autocovariances(self.residuals) / self.directions[:, None]
 
     def scores(self) -> Array:
-        """(C, lags): how far the autocovariances, summed up to lag 1, 2, 4, …, are from those of independent samples."""
+        """(C, lags): how far the autocovariances, summed up to lag 1, 2, 4, …, are from those of independence."""
         covariances, bins = self.autocovariances(), self.residuals.shape[2]
         lags = np.minimum(2 ** np.arange(math.ceil(math.log2(MOST_BINS))), max(1, int(LONGEST_LAG * bins)))
         excess = (covariances[:, :1] - 1) / 2 + np.cumsum(covariances[:, 1:] + 1 / bins, 1)[:, lags - 1]

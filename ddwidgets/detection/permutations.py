@@ -155,9 +155,9 @@ class Contrast(NamedTuple):
 
     def squared(self, directions: Array) -> Array:
         """The same form for (draws, units) other weights, once they are made contrasts of the same length."""
-        present = self.mean > 0
-        lengths = directions**2 @ present - (directions @ self.mean) ** 2
-        forms = ((directions @ self.residuals) ** 2).sum(1)  # the residuals are orthogonal to `mean` already
+        absent, projected = directions[:, self.mean == 0], np.vstack([self.mean, self.residuals.T]) @ directions.T
+        lengths = np.vecdot(directions, directions) - np.vecdot(absent, absent) - projected[0] ** 2
+        forms = (projected[1:] ** 2).sum(0)  # the residuals are orthogonal to `mean` already
         return forms * (self.weights @ self.weights) / np.maximum(lengths, np.finfo(float).eps)
 
 
@@ -177,7 +177,7 @@ def block_permutation(
     for size in chunks(draws, count):
         if can_permute:
             order = rng.random((size, count)).argsort(1)
-            forms = [each.squared(each.weights[order]) for each in contrasts]
+            forms = [each.squared(each.weights.take(order)) for each in contrasts]
         else:
             directions = rng.standard_normal((size, count))
             forms = [each.squared(directions) for each in contrasts]

@@ -26,7 +26,7 @@ class Event(NamedTuple):
     def holds(self, statistics: Array, fits: Mask, truth: int) -> Mask:
         """Where it happens, among (n, m) statistics."""
         is_nearer = self.nearer is None or statistics[:, self.nearer] < statistics[:, truth]
-        return fits[:, self.fitting].all(1) & ~fits[:, self.unfitting].any(1) & is_nearer
+        return np.logical_and(fits[:, self.fitting].all(1) & ~fits[:, self.unfitting].any(1), is_nearer)
 
 
 class Failures(NamedTuple):

@@ -12,7 +12,7 @@ from ..model.alignment import align
 from ..model.divergences import logarithm
 from ..model.names import HYPOTHESES, Lookup
 from ..model.validation import Array, InputError
-from ..solver.program import Indices, Mask
+from ..solver.program import Indices, Mask, Sizes
 from .rules import Rule, rule_for
 
 USUAL_LEVEL = 0.05
@@ -80,7 +80,7 @@ class Settings:
         """How many statistics the rule reads, from the first."""
         return self.rule.classes_read(len(self.penalties))
 
-    def fixed_threshold(self, lam: ArrayLike, outputs: Indices, test_sizes: Array, training_sizes: Array) -> Array:
+    def fixed_threshold(self, lam: ArrayLike, outputs: Indices, test_sizes: Sizes, training_sizes: Sizes) -> Array:
         """(...): nλ, which a guarantee raises by `correction`."""
         return lam * test_sizes.sum(-1) + self.guarantee * correction(outputs, test_sizes, training_sizes)
 
@@ -103,7 +103,7 @@ def checked_levels(level: object) -> Array:
     return levels
 
 
-def correction(outputs: Indices, test_sizes: Array, training_sizes: Array) -> Array:
+def correction(outputs: Indices, test_sizes: Sizes, training_sizes: Sizes) -> Array:
     """The paper's c_n, from L_k (K,), test sizes (..., K) and training sizes (..., m, K).
 
     Raising the whole-sample threshold by it bounds the chance that the true class does not fit by e^(−nλ).

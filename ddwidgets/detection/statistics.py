@@ -19,6 +19,9 @@ from ..solver.backends import solve_certified
 from ..solver.program import Indices, Program, Statement, distinct
 
 CHUNK_NUMBERS = 300_000  # in the solver's largest array; more would fall out of the cache
+MANY_SYMBOLS = 24  # from here, a step of Newton's method costs as much as dozens of the EM algorithm
+EM_STEPS = 100  # these halve the steps that Newton's method then needs; more gain little
+LEAST_SHARE = 1e-30  # keeps an input that the EM algorithm is dropping from becoming subnormal, which is slow
 FIT = Statement(goal="fit", sources=("observed",), terms=(("observed",), ("R",)))
 PINNED_FIT = Statement(goal="fit", sources=("observed", "P"), terms=(("observed", "P"), ("R", "R")))
 
@@ -66,10 +69,23 @@ def fit(channels: Array, counts: Array, pinned: Pin | None = None) -> tuple[Arra
     pins = [np.broadcast_to(own, (len(counts), own.shape[-1])) for own in pinned or ()]
     for start in tracked(range(0, len(counts), stride), "Fitting"):
         part = slice(start, start + stride)
-        found = solve_certified(_fit_program(channels, counts[part], [own[part] for own in pins]))
+        program = _fit_program(channels, counts[part], [own[part] for own in pins])
+        warm = _warm_start(channels, counts[part]) if symbols >= MANY_SYMBOLS and not pins else None
+        found = solve_certified(program, warm=warm)
         values[part] = found.value * counts[part].sum((1, 2))
         candidates[part] = found.candidates[0].T
     return values, candidates
+
+
+def _warm_start(channels: Array, counts: Array) -> Array:
+    """Near the best candidates, by the EM algorithm with Nesterov's momentum in their logarithms."""
+    matrix, seen = np.hstack([*channels]), counts.reshape(len(counts), -1)
+    last = ahead = np.full((len(seen), len(matrix)), 1 / len(matrix))
+    for step in range(EM_STEPS):
+        ratios = seen / np.maximum(ahead @ matrix, LEAST_SHARE)
+        found = np.maximum(shares(ahead * (ratios @ matrix.T)), LEAST_SHARE)
+        last, ahead = found, found * (found / last).clip(1 / 2, 2) ** (step / (step + 3))
+    return np.vstack([np.ones(len(seen)), np.zeros(len(seen)), last.T])  # a fit's two terms have fixed shares
 
 
 def _fit_program(channels: Array, counts: Array, pinned: list[Array]) -> Program:
@@ -103,7 +119,8 @@ def misfit(channels: Array, counts: Array, pinned: Pin | None = None) -> Array:
     if not pinned and are_equal(used) and is_unconstrained(used[:1]):  # the best fit is then the pooled type
         return _excess(counts, shares(counts.sum(-2, keepdims=True)))
     rows, which = distinct_rows(flat)
-    return fit(channels, rows, pinned)[0][which].reshape(counts.shape[:-2])
+    is_kept = rows.any((0, 2)) | bool(pinned)  # a channel with no samples still pins
+    return fit(channels[is_kept], rows[:, is_kept], pinned)[0][which].reshape(counts.shape[:-2])
 
 
 def are_equal(channels: Array) -> bool:

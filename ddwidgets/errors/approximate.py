@@ -20,7 +20,7 @@ from ..model.progress import task, tracked
 from ..model.results import Numeric
 from ..model.training import training_weights
 from ..model.validation import Array, InputError
-from ..solver.program import Indices, Mask
+from ..solver.program import Indices, Mask, Sizes
 from . import outcomes
 from .expansion import TEST, Plan
 from .experiment import Conditions, Given
@@ -65,7 +65,7 @@ def approximated(conditions: Conditions, sizes: Indices) -> Errors:
     shape = check.common_shape({"n": sizes.shape, settings.field: settings.threshold.shape})
     check.at_most(math.prod(shape), limits.APPROXIMATIONS, "The batch", "experiments")
 
-    sizes, given = (np.broadcast_to(x, shape) for x in (sizes, settings.threshold))
+    sizes, given = np.broadcast_to(sizes, shape), np.broadcast_to(settings.threshold, shape)
     width = 3 * problem.channel_stack[:, 0].size + len(problem.symbols)
     is_one_solve = given.size and _is_one_solve(conditions) and np.ptp(given) == 0
     stride = max(1, outcomes.CHUNK_NUMBERS // (width if is_one_solve else width**2))
@@ -73,7 +73,7 @@ def approximated(conditions: Conditions, sizes: Indices) -> Errors:
     lams, logs, doubts = np.empty(sizes.size), np.empty((2, sizes.size, m)), np.empty((2, sizes.size, m), bool)
     is_proved = rests_on_proof(conditions, sizes.ravel(), given.ravel())
     for guarantee in np.unique(is_proved):
-        own, places = conditions.with_settings(guarantee=bool(guarantee)), np.flatnonzero(is_proved == guarantee)
+        own, places = conditions.with_guarantee(bool(guarantee)), np.flatnonzero(is_proved == guarantee)
         for part in tracked(np.split(places, range(stride, len(places), stride)), "Experiments"):
             lams[part], logs[:, part], doubts[:, part] = _evaluated(Plan.of(own, sizes.flat[part]), given.flat[part])
     return _errors(problem, sizes, lams, logs, doubts)
@@ -108,12 +108,12 @@ def roc(problem: Problem, n: int, points: int = 40, **conditions: Unpack[Given])
     checked, n = Conditions.of(problem, conditions), check.whole_number(n, "n", 1, limits.TEST_SIZE)
     points, given = check.whole_number(points, "points", 2, limits.APPROXIMATIONS), checked.settings.one_threshold
     if checked.settings.has_level:
-        swept = np.geomspace(HIGHEST_LEVEL, min(given, SMALLEST_SIMULATED), points)
+        swept: Array = np.geomspace(HIGHEST_LEVEL, min(given, SMALLEST_SIMULATED), points)
     else:
         swept = _telling_lams(checked, n, points)
     if states_threshold(conditions):
         swept[np.abs(swept - given).argmin()] = given
-    return approximated(checked.with_settings(threshold=swept), np.array(n))
+    return approximated(checked.with_threshold(swept), np.array(n))
 
 
 def _telling_lams(checked: Conditions, n: int, points: int) -> Array:
@@ -177,7 +177,7 @@ def _is_out_of_reach(plan: Plan, j: int, threshold: Array, log: Array, least_cou
     return (threshold > NEAR_LARGEST * largest) | (depth * least_count < np.minimum(threshold, -log))
 
 
-def _errors(problem: Problem, n: Indices, lams: Array, logs: Array, doubts: Mask) -> Errors:
+def _errors(problem: Problem, n: Sizes, lams: Array, logs: Array, doubts: Mask) -> Errors:
     """In the shape of n."""
     shape = (2, *n.shape, len(problem.hypotheses))
     error, rejection = map(_banded, logs.reshape(shape), doubts.reshape(shape))

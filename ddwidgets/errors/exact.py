@@ -6,6 +6,7 @@ from itertools import chain, combinations
 from typing import Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import comb, gammaln, logsumexp, xlogy
 
 from ..detection.rules import REJECT, TIE
@@ -87,7 +88,7 @@ def _compositions(total: int, parts: int) -> Indices:
     return counts[np.argsort(_rank(counts, np.zeros((1, parts), int))[:, 0])]
 
 
-def _rank(one: Indices, other: Indices) -> Indices:
+def _rank(one: Indices, other: Indices) -> NDArray[np.int32]:
     """The place of each sum of a row of `one` and a row of `other`, in the combinatorial number system."""
     ranks, total = np.zeros((len(one), len(other)), np.int32), one[0].sum() + other[0].sum()
     for i, (x, y) in enumerate(zip(one.cumsum(1).T[:-1], other.cumsum(1).T[:-1], strict=True)):
@@ -172,7 +173,7 @@ def _enumerate(experiment: Experiment) -> Array:
     return logsumexp(log_test_chances[:, :, None] + np.concatenate(blocks), 1)
 
 
-def _pooled_places(test: _Types, training: _Types, pooled: _Types) -> Indices:
+def _pooled_places(test: _Types, training: _Types, pooled: _Types) -> NDArray[np.int32]:
     """For each test table and each training table, where their sum is among the pooled ones."""
     place = np.zeros((1, 1), np.int32)
     for one, other, both in zip(test.each, training.each, pooled.each, strict=True):

@@ -11,7 +11,7 @@ from ..detection.statistics import fit, shares
 from ..model.progress import pulse
 from ..model.training import training_weights
 from ..model.validation import Array
-from ..solver.program import Indices
+from ..solver.program import Indices, Sizes
 from . import saddlepoint
 from .experiment import Conditions
 from .fits import Fit, Point, bartlett_excess
@@ -52,7 +52,7 @@ class Plan:
     """
 
     conditions: Conditions
-    n: Array
+    n: Sizes
     weights: Array
     sizes: Array
     known: Array
@@ -60,7 +60,7 @@ class Plan:
     penalties: Array
 
     @classmethod
-    def of(cls, conditions: Conditions, n: Array, *, a: Array | None = None, b: Array | None = None) -> "Plan":
+    def of(cls, conditions: Conditions, n: Sizes, *, a: Array | None = None, b: Array | None = None) -> "Plan":
         """In whole samples. With shares `a` and `b` (N, K) in place of the problem's, sizes are not rounded."""
         alpha = conditions.alpha[None] if conditions.training_size is None else conditions.training_size / n[:, None]
         tested = conditions.problem.a[None] if a is None else a
@@ -68,7 +68,7 @@ class Plan:
         training = training_weights(alpha[..., None], trained)
         batch = max(len(tested), len(training))
         weights = np.concatenate([np.broadcast_to(x, (batch, *x.shape[1:])) for x in (tested[:, None], training)], 1)
-        sizes = n[:, None, None] * np.where(weights < np.inf, weights, 0)
+        sizes = n[:, None, None].astype(float) * np.where(weights < np.inf, weights, 0)
         if a is None and b is None:
             whole = conditions.sample_sizes(n)
             sizes[:, : whole.shape[1]] = whole

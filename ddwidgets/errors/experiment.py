@@ -19,7 +19,7 @@ from ..model.names import HYPOTHESES, SYMBOLS, Lookup, ranks
 from ..model.problem import Problem, require_problem
 from ..model.training import OwnTraining, for_each_class
 from ..model.validation import Array, InputError
-from ..solver.program import Indices, distinct
+from ..solver.program import Indices, Sizes, distinct
 from .results import Errors, Probability
 
 # A level is calibrated on training samples, so at α = ∞ it gets so many, with exactly their class's frequencies.
@@ -91,9 +91,13 @@ class Conditions:
         """With test samples that are like the training samples."""
         return replace(self, truth=self.problem.distributions)
 
-    def with_settings(self, **changes: object) -> "Conditions":
-        """With some fields of the test's settings changed."""
-        return replace(self, settings=replace(self.settings, **changes))  # type: ignore[arg-type]
+    def with_threshold(self, threshold: Array) -> "Conditions":
+        """With another λ or level, or an array of them."""
+        return replace(self, settings=replace(self.settings, threshold=threshold))
+
+    def with_guarantee(self, guarantee: bool) -> "Conditions":
+        """With a proved threshold, or without."""
+        return replace(self, settings=replace(self.settings, guarantee=guarantee))
 
     def training_sizes(self, n: ArrayLike) -> Array:
         """(..., m): each class's training samples beside n test samples, unless they are unlimited."""
@@ -115,15 +119,15 @@ class Conditions:
             return test
         return np.concatenate([test, apportion(self.training_sizes(n), self.b, names)], -2)
 
-    def fixed_threshold(self, lam: ArrayLike, sizes: Array) -> Array:
+    def fixed_threshold(self, lam: ArrayLike, sizes: Sizes) -> Array:
         """(...): the whole-sample threshold that λ sets, for `sample_sizes`."""
         outputs = np.array([channel.shape[1] for channel in self.problem.channels])
         return self.settings.fixed_threshold(lam, outputs, sizes[..., 0, :], sizes[..., 1:, :])
 
-    def calibration(self, j: int, level: float, sizes: Array) -> Calibration:
+    def calibration(self, j: int, level: float, sizes: Sizes) -> Calibration:
         """That which a detector makes for class j, with these (sequences, K) sizes."""
         trained = self.stand_in_training(sizes[0].sum())[j].sum(1) if self.is_unlimited else sizes[1 + j]
-        return Calibration(self._network, sizes[0], trained, level, self.settings.guarantee)
+        return Calibration(self._network, sizes[0].astype(float), trained.astype(float), level, self.settings.guarantee)
 
     def stand_in_training(self, n: float) -> Array:
         """The counts (m, K, L) on which a level is calibrated when training is unlimited."""

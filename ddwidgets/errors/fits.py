@@ -14,7 +14,7 @@ from scipy.special import erfcx, gammaln, ndtr, rel_entr, xlogy
 
 from ..detection.statistics import is_unconstrained
 from ..model.validation import Array
-from ..solver.program import Indices
+from ..solver.program import Indices, Sizes
 
 TIE_BREAK = 1e-12  # tells axes on which the candidate sits at a face from those that the channels hide
 SEEN = 1e-7  # the least extent of an axis that the channels show
@@ -59,7 +59,7 @@ class Box(NamedTuple):
         near = np.minimum(np.sqrt(radii.clip(min=0)) * room, ends.min(0))
         return cls(np.where(is_seen, near, np.inf), np.where(is_seen, ends.max(0), np.inf))
 
-    def freedom(self, n: Array, tilt: Array) -> Array:
+    def freedom(self, n: Sizes, tilt: Array) -> Array:
         """(N,): the degrees of freedom of the χ² / 2 that has the same moment generating function at `tilt` < 1."""
         rest = 1 - np.where(np.abs(tilt) < SMALLEST_TILT, SMALLEST_TILT, tilt)[:, None]
         distances = np.sqrt(n)[:, None] * np.array([self.near, self.far])

@@ -43,7 +43,9 @@ def thresholds(plan: Plan, given: Array, truths: Sequence[int]) -> Array:
         rows, j, i = np.indices(shape).reshape(3, -1)
         first = (i[:, None] + np.arange(len(conditions.alpha))) % len(conditions.alpha)
         tested = plan.tested[0, np.take(truths, j)]
-        parts = (_critical_values(plan.reordered(rows[x], first[x]), tested[x], given[rows[x]]) for x in _chunks(plan, i))
+        parts = (
+            _critical_values(plan.reordered(rows[x], first[x]), tested[x], given[rows[x]]) for x in _chunks(plan, i)
+        )
         return np.concatenate(list(parts)).reshape(shape)
     sizes, outputs = np.where(plan.weights == np.inf, UNLIMITED_SIZES[0], plan.sizes), plan.channels.any(1).sum(1)
     pairs = tracked(list(zip(sizes, given, strict=True)), "Bounding")
@@ -121,7 +123,9 @@ def _ceilings(plan: Plan, bounds: Array, cases: Sequence[Case]) -> Array:
     singles = list(dict.fromkeys(single for own in parts for single in own))
     if len(singles) >= sum(map(bool, parts)) or bounds.shape[1] <= 3:  # they would cost more than they save
         return np.full((len(cases), len(plan.n)), np.inf)
-    logs = dict(zip(singles, _chances(plan, bounds, singles, np.ones((len(singles), len(plan.n)), bool))[0], strict=True))
+    logs = dict(
+        zip(singles, _chances(plan, bounds, singles, np.ones((len(singles), len(plan.n)), bool))[0], strict=True)
+    )
     return np.array([np.min([np.full(len(plan.n), np.inf), *map(logs.__getitem__, own)], 0) for own in parts])
 
 
@@ -132,12 +136,12 @@ def _blank(cases: int, size: int) -> Array:
 def _chances(plan: Plan, bounds: Array, cases: Sequence[Case], is_due: Mask) -> Array:
     """(fields, cases, N). Events that differ only in the order of the classes are worked out as one batch."""
     found, orders, kinds = _blank(*is_due.shape), np.empty((len(cases), bounds.shape[1]), int), defaultdict(list)
-    for place in np.flatnonzero(is_due.any(1)):
+    for place in np.flatnonzero(is_due.any(1)).tolist():
         j, (fitting, unfitting, nearer) = cases[place]
         rivals = () if nearer is None else (nearer,)
         orders[place] = order = list(dict.fromkeys([j, *fitting, *unfitting, *rivals, *range(bounds.shape[1])]))
-        renamed = (tuple(sorted(map(order.index, own))) for own in (fitting, unfitting))
-        kinds[Event(*renamed, *map(order.index, rivals))].append(place)
+        fitting, unfitting = (tuple(sorted(map(order.index, own))) for own in (fitting, unfitting))
+        kinds[Event(fitting, unfitting, None if nearer is None else order.index(nearer))].append(place)
     for event, places in kinds.items():
         if len(places) == 1 and is_due[places].all():  # experiments that share their distributions may share a solve
             j, own = cases[places[0]]

@@ -2,18 +2,21 @@
 
 import math
 from dataclasses import dataclass
+from types import EllipsisType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..model.results import Numeric, frame
 from ..model.validation import Array
-from ..solver.program import Mask
+from ..solver.program import Indices, Mask, Sizes
 
 if TYPE_CHECKING:
     import pandas as pd
 
 LONGEST = 16  # entries of a repr
+
+Index = int | slice | EllipsisType | Indices | Mask
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,9 +47,9 @@ class Probability(Numeric):
         """The interval's upper end."""
         return np.exp(self.log_upper)
 
-    def __getitem__(self, index: object) -> "Probability":
-        fields = (self.log, self.log_lower, self.log_upper, self.doubtful)
-        return Probability(*(None if field is None else field[index][()] for field in fields))
+    def __getitem__(self, index: Index | tuple[Index, ...]) -> "Probability":
+        doubtful = None if self.doubtful is None else self.doubtful[index][()]
+        return Probability(self.log[index][()], self.log_lower[index][()], self.log_upper[index][()], doubtful)
 
     def __repr__(self) -> str:
         if np.ndim(self.log):
@@ -60,13 +63,13 @@ class Probability(Numeric):
         return f"{scientific(self.log)} ({scientific(self.log_lower)} to {scientific(self.log_upper)})"
 
 
-def scientific(log: float, digits: int = 2) -> str:
+def scientific(log: float | Array, digits: int = 2) -> str:
     """A probability, from its logarithm, however small.
 
     >>> scientific(-2000.0), scientific(np.log(0.05)), scientific(-np.inf)
     ('2.6e-869', '0.05', '0')
     """
-    if log > -600 or log == -np.inf:
+    if (log := float(log)) > -600 or log == -np.inf:
         return f"{math.exp(log):.{digits}g}".replace("e-0", "e-")
     power, rest = divmod(log / math.log(10), 1)
     return f"{10**rest:.{digits}g}e{power:.0f}"
@@ -86,8 +89,8 @@ class Errors(Numeric):
         approximate: whether it comes from a formula, with no guarantee.
     """
 
-    n: Array
-    lam: Array
+    n: Sizes | int
+    lam: Array | float
     hypotheses: tuple[str, ...]
     error: Probability
     rejection: Probability
@@ -97,7 +100,9 @@ class Errors(Numeric):
     @property
     def doubtful(self) -> Mask:
         """(..., m): where the formula for either probability should not be trusted."""
-        return self.error.doubtful | self.rejection.doubtful if self.approximate else np.zeros(self.value.shape, bool)
+        if self.error.doubtful is None or self.rejection.doubtful is None:
+            return np.zeros(self.value.shape, bool)
+        return self.error.doubtful | self.rejection.doubtful
 
     @property
     def value(self) -> Array:
@@ -116,11 +121,11 @@ class Errors(Numeric):
 
     def table(self) -> "pd.DataFrame":
         """Both probabilities and their intervals, under each hypothesis."""
-        columns: dict[str, Array] = {}
+        columns: dict[str, np.ndarray] = {}
         for name, chance in (("error", self.error), ("rejection", self.rejection)):
             columns |= {name: chance.value, f"{name} lower": chance.lower, f"{name} upper": chance.upper}
         if self.approximate:
-            columns |= {"doubtful": self.doubtful, "n": self.n[..., None], "lam": self.lam[..., None]}
+            columns |= {"doubtful": self.doubtful, "n": np.expand_dims(self.n, -1), "lam": np.expand_dims(self.lam, -1)}
         return frame(columns, {"hypothesis": self.hypotheses})
 
     @property

@@ -1,7 +1,7 @@
 """Error probabilities by importance sampling from the types that make errors likeliest."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cached_property

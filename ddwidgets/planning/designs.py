@@ -51,7 +51,7 @@ class FiniteDesign(Numeric):
     @property
     def gain(self) -> float:
         """How many times as often the asymptotic design misses."""
-        ours, theirs = self.errors.type_two.log, self.asymptotic_errors.type_two.log
+        ours, theirs = float(self.errors.type_two.log), float(self.asymptotic_errors.type_two.log)
         return 1.0 if ours == theirs else math.exp(min(theirs - ours, math.log(np.finfo(float).max)))
 
     def __repr__(self) -> str:
@@ -79,7 +79,7 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
     count = len(problem.a)
     check.at_most(count, limits.FINITE_DESIGN_CHANNELS, "The problem", "channels")
     best, conditions, corners = best_proportions(problem), Conditions.of(problem, {"level": level}), np.eye(count)
-    conditions = conditions.with_settings(guarantee=rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
+    conditions = conditions.with_guarantee(rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
     trained = n if conditions.is_unlimited else int(conditions.training_sizes(n)[0])
 
     def least_of(designs: Array) -> tuple[Array, float]:

@@ -99,7 +99,9 @@ def sample_size(
         goal = _at_alpha(goal, _cheapest_alpha(goal, prices))
     elif uncertainty and given.get("class_alpha") is None:
         trained = uncertainty.training_size if trained is None else trained
-        goal = _with(goal, training_size=np.ceil(trained / uncertainty.inflations))
+        goal = goal._replace(
+            conditions=replace(goal.conditions, training_size=np.ceil(trained / uncertainty.inflations))
+        )
 
     guess = approximate_n(goal)
     errors = None if guess is None else confirmed(goal, guess, seed)
@@ -110,10 +112,10 @@ def sample_size(
         return math.inf if samples is None else math.ceil(inflation * samples)
 
     n, crude, conditions = math.ceil(inflation * errors.n), _by_exponents(goal), goal.conditions
-    ends = [n]
+    ends: list[float] = [n]
     for end in uncertainty[:2] if uncertainty else ():
         truth = conditions.truth if conditions.has_drifted else end.distributions
-        ends.append(inflated(approximate_n(_with(goal, problem=end, truth=truth))))
+        ends.append(inflated(approximate_n(goal._replace(conditions=replace(conditions, problem=end, truth=truth)))))
     if trained is None:
         trained = conditions.alpha if conditions.is_unlimited else conditions.training_sizes(n)
     threshold = float(errors.lam) if goal.is_tuned else conditions.settings.one_threshold
@@ -159,12 +161,10 @@ def _prices(costs: object) -> Array:
     return prices
 
 
-def _with(goal: Goal, **changes: object) -> Goal:
-    return goal._replace(conditions=replace(goal.conditions, **changes))  # type: ignore[arg-type]
-
-
 def _at_alpha(goal: Goal, alpha: float) -> Goal:
-    return _with(goal, alpha=np.full(len(goal.conditions.alpha), alpha), training_size=None)
+    return goal._replace(
+        conditions=replace(goal.conditions, alpha=np.full(len(goal.conditions.alpha), alpha), training_size=None)
+    )
 
 
 def _cheapest_alpha(goal: Goal, prices: Array) -> float:

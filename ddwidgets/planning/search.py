@@ -84,7 +84,7 @@ class Goal(NamedTuple):
 
     def at(self, lam: Array) -> Conditions:
         """With some λ, if that is free."""
-        return self.conditions.with_settings(threshold=lam) if self.is_tuned else self.conditions
+        return self.conditions.with_threshold(lam) if self.is_tuned else self.conditions
 
     def shortfalls(self, wrong: Array, rejected: Array) -> tuple[Array, Array]:
         """By how many nats (..., m) log-probabilities miss the first target, and the second."""
@@ -112,7 +112,9 @@ def tuned(goal: Goal, sizes: Indices) -> tuple[Array, Array]:
     )
     high = np.max([outcomes.quantiles(plan, level, j) for j in range(settings.classes_read)], 0)
     if settings.rule.is_binary:
-        return high, outcomes.unions(plan, high[:, None, None], [(1, each[1].wrong_answer)]).log[0] - goal.targets.second
+        return high, outcomes.unions(plan, high[:, None, None], [(1, each[1].wrong_answer)]).log[
+            0
+        ] - goal.targets.second
 
     def worst(kind: str, threshold: Array) -> Array:
         wanted = [(j, getattr(own, kind)) for j, own in enumerate(each)]
@@ -129,7 +131,11 @@ def tuned(goal: Goal, sizes: Indices) -> tuple[Array, Array]:
 
 def _largest_n(conditions: Conditions) -> int:
     is_free = conditions.training_size is not None or conditions.is_unlimited
-    return limits.TEST_SIZE if is_free else min(limits.TEST_SIZE, int(limits.TRAINING_SIZE / conditions.alpha.max(initial=1)) or 1)
+    return (
+        limits.TEST_SIZE
+        if is_free
+        else min(limits.TEST_SIZE, int(limits.TRAINING_SIZE / conditions.alpha.max(initial=1)) or 1)
+    )
 
 
 @task("Searching by the formula")
@@ -189,7 +195,7 @@ def _by_newton(goal: Goal, n: int, rng: np.random.Generator) -> tuple[Errors | N
     threshold, most = _aimed(goal, n), _largest_n(goal.conditions)
     for _ in range(TRIES):
         errors, missed = _measured(goal, n, threshold, rng)
-        binding = [0, 1] if goal.is_tuned else [1 if goal.level_meets_first else missed.argmax()]
+        binding = [0, 1] if goal.is_tuned else [1 if goal.level_meets_first else int(missed.argmax())]
         if missed.max() <= 0 and missed[binding].min() >= -SLACK:
             return errors, n
         sizes = np.array([n, min(most, math.ceil(n * math.exp(NUDGE))), n])

@@ -29,9 +29,7 @@ if TYPE_CHECKING:  # these import pandas, which is slow
 
     from .sensors import Sensors
 
-PARTS = (
-    3  # of the folds; one is held out at a time. Fewer would halve the training, and more leave no room for a large n
-)
+PARTS = 3  # one is held out at a time; fewer would halve the training, and more leave no room for a large n
 SAMPLES, ROWS = 48, 600  # for each part, class and n: at least so many samples, and about so many rows
 CALIBRATIONS, FEWEST = 600, 12  # the test simulates for each sample and class, so it gets only the first few samples
 SIZES = (1, 2, 5, 10, 20, 50, 100)
@@ -109,9 +107,12 @@ def best_quantizer(
     search = Search(found.channel.shape[1], ordered=False)
     association = associate([Tally(rows.joint_folds, found.channel, rows.inflations, search)])
     factors = association.factors(rows.tried if rows.picked_from else 1)
-    ends = (with_distributions(found.problem, scaled(found.problem.distributions, factor)) for factor in factors)
+    hardest, likeliest, easiest = (
+        with_distributions(found.problem, scaled(found.problem.distributions, factor)) for factor in factors
+    )
+    ends = Supported(hardest, likeliest, easiest, bool(factors[0] > 0))
     quantity = quantity_named(criterion, "criterion", quantizers.CRITERIA)
-    held = held_out_value(quantity.name, quantity.compute, Supported(*ends, bool(factors[0] > 0)), found.problem)
+    held = held_out_value(quantity.name, quantity.compute, ends, found.problem)
     numbers = (float(held.value), float(held.lower), float(held.upper))
     return _JudgedQuantizer(found.outputs, found.channel, *numbers, found.certified, held.problem, held)
 
@@ -198,7 +199,7 @@ def _held_out_part(rows: Rows, is_held: Mask, sizes: Indices, level: float, rng:
 def _errors(choose: Callable[[Samples], Indices], tests: list[Sample], j: int) -> tuple[int, int]:
     """Among samples of class j, and their number. One whose readings are all missing gets no class."""
     read = [own for own in tests if own.counts.any()]
-    return len(tests) - (np.count_nonzero(choose(Samples(read)) == j) if read else 0), len(tests)
+    return len(tests) - (int(np.sum(choose(Samples(read)) == j)) if read else 0), len(tests)
 
 
 def _picks(rows: int, n: int, in_order: bool, rng: np.random.Generator) -> Indices:

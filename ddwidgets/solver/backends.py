@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..model.validation import InputError
+from ..model.validation import Array, InputError
 from . import newton
 from .program import ACCURACY, CertificationError, Indices, Mask, Program, Solution, is_within
 
@@ -30,19 +30,19 @@ def check_backend(backend: object) -> None:
         raise InputError(f'backend is {backend!r}. Use "newton" or "cvxpy".')
 
 
-def solve_each(program: Program, backend: Backend = "newton") -> Solution:
-    """A true bracket for every program, however wide."""
+def solve_each(program: Program, backend: Backend = "newton", warm: Array | None = None) -> Solution:
+    """A true bracket for every program, however wide. Only Newton's method uses a `warm` start."""
     check_backend(backend)
     if backend == "newton":
-        return newton.solve(program)
+        return newton.solve(program, warm)
     from . import clarabel  # imports CVXPY, which is slow
 
     return clarabel.solve(program)
 
 
-def solve(program: Program, backend: Backend = "newton") -> Solved:
+def solve(program: Program, backend: Backend = "newton", warm: Array | None = None) -> Solved:
     """Solve, and keep the least of each set of rivals."""
-    solution, rivals = solve_each(program, backend), program.rivals
+    solution, rivals = solve_each(program, backend, warm), program.rivals
     places = np.arange(0, program.size, rivals)
     if rivals > 1:
         places = places + solution.upper.reshape(-1, rivals).argmin(1)
@@ -56,9 +56,9 @@ def solve(program: Program, backend: Backend = "newton") -> Solved:
     return Solved(solution, places % rivals, certified)
 
 
-def solve_certified(program: Program, backend: Backend = "newton") -> Solution:
+def solve_certified(program: Program, backend: Backend = "newton", warm: Array | None = None) -> Solution:
     """The same, for a caller that can use only narrow brackets."""
-    solution, _, certified = solve(program, backend)
+    solution, _, certified = solve(program, backend, warm)
     if not certified.all():
         i = int(certified.argmin())
         raise open_bracket(float(solution.lower[i]), float(solution.upper[i]), backend)

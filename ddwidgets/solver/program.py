@@ -17,6 +17,7 @@ from ..model.divergences import log_outputs
 from ..model.validation import Array
 
 Indices = NDArray[np.intp]
+Sizes = Array | Indices  # numbers of samples, which a smooth curve does not round
 Mask = NDArray[np.bool_]
 Goal = Literal["constrained", "balanced", "fit"]
 Batched = TypeVar("Batched", bound=np.ndarray | None)

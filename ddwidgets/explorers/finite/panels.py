@@ -1,4 +1,4 @@
-"""What FiniteSampleExplorer shows: curves from the formula, points that check them, the ROC, and the n that is needed."""
+"""What FiniteSampleExplorer shows: curves from the formula, points that check them, the ROC, and the n needed."""
 
 import math
 from collections.abc import Callable, Hashable
@@ -79,10 +79,11 @@ def _estimates(scene: Scene) -> tuple[Axis, Errors, list[Errors]]:
 def _layers(curves: Errors, points: list[Errors], scale: Scale, y: Axis) -> dict[str, Layer]:
     """Curves, which are pale where they are doubtful; a marker at the present n; and points with their intervals."""
     layers: dict[str, Layer] = {}
-    n, values = curves.n[:-1], scale(curves.error.log, curves.n[:, None])
+    every = np.asarray(curves.n, float)
+    n, values = every[:-1], scale(curves.error.log, every[:, None])
     values = np.where(np.isfinite(values), values, np.nan)
     for j, name in enumerate(NAMES):
-        trusted = np.where(curves.error.doubtful[:-1, j], np.nan, values[:-1, j])
+        trusted = np.where(curves.doubtful[:-1, j], np.nan, values[:-1, j])
         layers[f"doubtful {j}"] = Line(n, values[:-1, j], hypothesis(j), 2, opacity=0.35)
         layers[name] = Line(n, trusted, hypothesis(j), 2)
         layers[f"key {j}"] = Line([0, 0], [y.high] * 2, hypothesis(j), 2, label=name)
@@ -91,18 +92,18 @@ def _layers(curves: Errors, points: list[Errors], scale: Scale, y: Axis) -> dict
         sizes = np.array([each.n for each in known], float)
         middle, *ends = (scale(np.array([getattr(each.error, part)[j] for each in known]), sizes) for part in PARTS)
         whiskers = joined(np.column_stack([sizes, sizes]), np.column_stack(ends).clip(y.low, y.high))
-        is_shown = (y.low <= middle) & (middle <= y.high) & (sizes != curves.n[-1])
+        is_shown = (y.low <= middle) & (middle <= y.high) & (sizes != every[-1])
         layers[f"interval {j}"] = Line(*whiskers, hypothesis(j), 1.5)
         layers[f"dots {j}"] = Dots(sizes[is_shown], middle[is_shown], hypothesis(j), 7, "diamond")
         now = middle[0] if known and known[0] is points[0] else values[-1, j]
         is_inside = [y.low <= now <= y.high]
-        layers[f"now {j}"] = Dots(curves.n[-1:][is_inside], np.array([now])[is_inside], hypothesis(j), 11)
+        layers[f"now {j}"] = Dots(every[-1:][is_inside], np.array([now])[is_inside], hypothesis(j), 11)
     return layers
 
 
 def _table(curves: Errors, points: list[Errors], scale: Scale, pattern: str) -> dict[str, ArrayLike]:
     """The formula's rows and then the points', with the ends of their intervals, under a pattern for each column."""
-    n = np.append(curves.n[:-1], [each.n for each in points])
+    n = np.append(np.asarray(curves.n)[:-1], [each.n for each in points])
     methods = ["sampled" if each.samples else "exact" for each in points]
     table: dict[str, ArrayLike] = {"n": n, "method": ["formula"] * (len(n) - len(points)) + methods}
     logs = [np.vstack([getattr(curves.error, part)[:-1], *(getattr(x.error, part) for x in points)]) for part in PARTS]
@@ -134,7 +135,10 @@ def rates(scene: Scene) -> Plot:
     def rate(logs: Array, n: Array) -> Array:
         return -logs / n * unit.per_nat
 
-    values, limits = rate(curves.error.log, curves.n[:, None]), np.array([problem.lam, current(problem)]) * unit.per_nat
+    values, limits = (
+        rate(curves.error.log, np.expand_dims(curves.n, 1).astype(float)),
+        np.array([problem.lam, current(problem)]) * unit.per_nat,
+    )
     y = linear_axis([*values[len(values) // 3 :].ravel(), *limits], f"−ln(error) / n ({unit.name})")
     y = scene.held.y if scene.held and limits.max() <= scene.held.y.high else y
     layers = _layers(curves, points, rate, y)
