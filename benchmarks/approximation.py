@@ -80,7 +80,8 @@ def measured(case):
     problem, n, conditions = random_case(*case)
     if effort(Experiment.of(Conditions.of(problem, conditions), n)) < 0.01:
         return dd.exact_errors(problem, n, **conditions)
-    return dd.sampled_errors(problem, n, samples=60_000, progress=False, **conditions)
+    precision = 0.2 if "level" in conditions else 0.1  # each threshold of a level takes a simulation
+    return dd.sampled_errors(problem, n, precision=precision, samples=60_000, progress=False, **conditions)
 
 
 def compare(cases, truths):

@@ -13,11 +13,12 @@ from scipy import fft
 from ..model.progress import pulse
 from ..model.validation import Array
 from ..solver.program import Indices, Mask
-from .statistics import CHUNK_NUMBERS, UNREAD, Outputs, shares, tally
+from .statistics import UNREAD, Outputs, shares, tally
 
 SHORTEST = 8  # samples; fewer cannot show dependence
 RARE = 5  # occurrences of a symbol, below which its autocorrelation is far from Gaussian; many such average out
 MOST_BINS = 4096  # a longer sequence is summed in bins, which keeps the long-run variance and bounds the work
+CHUNK_NUMBERS = 40_000  # residuals at a time; with more, their transforms fall out of the cache
 LONGEST_LAG = 1 / 6  # of the sequence; past this, removing the mean biases the autocovariances
 MOST_ROWS, MOST_CELLS = 2000, 1000  # that are used to compare the channels with each other
 # Standard scores. Allowing for dependence that is not there costs little power, so the first is low.
@@ -136,7 +137,8 @@ def _series_in(seen: Outputs) -> Iterator[_Series]:
             symbols = _without_strays(columns[columns != UNREAD].reshape(-1, length), width)
             varies = symbols.min(1) < symbols.max(1)
             if varies.any():
-                tables = tally(symbols[varies].T, np.arange(length) * bins // length, (bins, width)).swapaxes(0, 1)
+                tables = tally(symbols[varies].T, np.arange(length) * bins // length, (bins, width))
+                tables = np.ascontiguousarray(tables.transpose(1, 2, 0)).mT  # time runs along memory, for the FFT
                 directions = tables.any(1).sum(1) - 1
                 is_sorted = np.count_nonzero(np.diff(symbols[varies]), axis=1) <= directions
                 yield _Series(channels[varies], length, _pearson_residuals(tables).mT, directions, is_sorted)

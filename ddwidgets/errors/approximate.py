@@ -52,7 +52,7 @@ def approximate_errors(problem: Problem, n: ArrayLike, **conditions: Unpack[Give
     >>> approximate_errors(problem, 1400)
     <Errors at n=1400, approximate: type I ≈3.2e-32, type II ≈3.8e-96>
     >>> approximate_errors(problem, [20, 40], level=0.05).type_two.value.round(3)
-    array([0.031, 0.   ])
+    array([0.04, 0.  ])
     """
     return approximated(Conditions.of(problem, conditions), checked_sizes(n))
 

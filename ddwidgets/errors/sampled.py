@@ -53,7 +53,7 @@ DOUBT = (0.85, 1.15)  # times the least and the largest of their thresholds: whe
 LEAST_DOUBT, SURE_DOUBT = 0.15, 0.02  # the spread of a hit that the probes agree on: inside that range, and past it
 CORRECTED = 0.015  # the share of a batch that gets its own threshold, chosen by weight and by doubt
 LEAST_CORRECTED = 0.002  # the chance for any draw at all, whatever the range misses
-WITHOUT_FITS = 10  # times as many, where a threshold needs no fits
+WITHOUT_FITS = 4  # times as many, where a threshold needs no fits
 
 
 def sampled_errors(
