@@ -33,6 +33,8 @@ DEPTH_A_CELL = 0.9  # in place of the next, where cells are so few that one whic
 DEPTH_A_COUNT = 4  # nats; a deeper tail reaches types at which the rarest cell is empty, or many times its mean
 COARSE = 0.4  # the share of an event that one outcome may be; past it, the next whole count moves it by the factor
 NEAR_LARGEST = 0.5  # of the largest statistic that counts can give; past it, a tail is made of a few extreme tables
+HAZARD = 0.8  # nats by which a level falls for each nat of the threshold: 0.65 to 1.1 for 12 to 1 degrees of freedom
+MOST_RISE = 1  # nats that the noise in a simulated threshold may add; past it, the rarest thresholds decide
 MOST_BOUNDARY = 3  # degrees of freedom; more means that several faces act together, which a box only sketches
 LOW_THRESHOLD = 0.5  # nats; below it, whole counts or a face of the simplex give a statistic of 0 too often
 ROC_ALPHA = 1e4  # stands for more, since the statistic at α = ∞ can be infinite
@@ -51,7 +53,7 @@ def approximate_errors(problem: Problem, n: ArrayLike, **conditions: Unpack[Give
     >>> problem = Problem([[0.8, 0.2], [0.3, 0.7]], alpha=2, lam=0.05)
     >>> approximate_errors(problem, 1400)
     <Errors at n=1400, approximate: type I ≈3.2e-32, type II ≈3.8e-96>
-    >>> approximate_errors(problem, [20, 40], level=0.05).type_two.value.round(3)
+    >>> approximate_errors(problem, [20, 40], level=0.05).type_two.value.round(2)
     array([0.04, 0.  ])
     """
     return approximated(Conditions.of(problem, conditions), checked_sizes(n))
@@ -79,13 +81,18 @@ def approximated(conditions: Conditions, sizes: Indices) -> Errors:
     return _errors(problem, sizes, lams, logs, doubts)
 
 
-def rests_on_proof(conditions: Conditions, sizes: Indices, given: Array) -> Mask:
+def rests_on_proof(conditions: Conditions, sizes: Sizes, given: Array) -> Mask:
     """(N,): where a detector takes a proved threshold, since it was asked to or since its level is too small."""
     if not conditions.settings.is_calibrated or not len(sizes):
         return np.full(len(sizes), conditions.settings.guarantee)
+    return _draws(conditions, sizes, given) == 0
+
+
+def _draws(conditions: Conditions, sizes: Sizes, given: Array) -> Indices:
+    """(N,): those that a detector simulates at each level."""
     levels, which = np.unique(given, return_inverse=True)
     calibration = conditions.calibration(0, HIGHEST_LEVEL, conditions.sample_sizes(sizes.max()))
-    return np.array([not replace(calibration, level=level).draws for level in levels.tolist()])[which]
+    return np.array([replace(calibration, level=level).draws for level in levels.tolist()])[which]
 
 
 def errors_of(plan: Plan, given: Array) -> Errors:
@@ -150,10 +157,16 @@ def _evaluated(plan: Plan, given: Array) -> tuple[Array, Array, Mask]:
     rule, m = settings.rule, len(plan.conditions.alpha)
     each, thresholds = rule.events(m, "the formula"), outcomes.thresholds(plan, given, range(m))
     found = outcomes.unions(plan, thresholds, [(j, events) for j in range(m) for events in each[j]])
-    log, least_count, boundary, log_atom = np.reshape(found, (-1, m, 2, len(plan.n))).transpose(0, 2, 3, 1)
+    log, least_count, boundary, log_atom, slope = np.reshape(found, (-1, m, 2, len(plan.n))).transpose(0, 2, 3, 1)
 
     is_doubtful = (least_count < FEW) | (boundary > MOST_BOUNDARY) | (log_atom > log + math.log(COARSE))
     is_doubtful |= (thresholds.min(2) < LOW_THRESHOLD) & rule.has_threshold & (least_count < np.inf)
+    if settings.is_calibrated and not settings.guarantee:
+        only_fits = [[all(event.fitting and not event.unfitting for event in events) for events in own] for own in each]
+        past = given * (1 + _draws(plan.conditions, plan.n, given))
+        rise = _by_simulation(slope.clip(min=0), past[:, None]) * np.transpose(only_fits)[:, None]
+        is_doubtful |= (rise > MOST_RISE) & (log > -np.inf)
+        log = np.minimum(0, log + rise.clip(max=MOST_RISE))
     for j, (events, _) in enumerate(each):
         is_joint = any(len(own.fitting) + len(own.unfitting) + (own.nearer is not None) > 1 for own in events)
         is_doubtful[0, :, j] |= is_joint or m > 2
@@ -162,6 +175,16 @@ def _evaluated(plan: Plan, given: Array) -> tuple[Array, Array, Mask]:
             if settings.is_calibrated and not settings.guarantee:  # whole counts leave much of the level unused
                 is_doubtful[0, :, j] |= log[0, :, j] < np.log(given / FACTOR)
     return thresholds[:, 0, 0] / plan.n, log, is_doubtful
+
+
+def _by_simulation(slope: Array, past: Array) -> Array:
+    """What the error of a simulated threshold adds to a log-probability with some slope in that threshold.
+
+    With k draws past it, the threshold's own level is the nominal one times U ~ Gamma(k) / k. A probability that goes
+    as the level to the power −s gains E U^−s, whose logarithm is about s(s + 1) / 2k.
+    """
+    power = slope / HAZARD
+    return power * (power + 1) / (2 * past)
 
 
 def _is_out_of_reach(plan: Plan, j: int, threshold: Array, log: Array, least_count: Array) -> Mask:

@@ -243,6 +243,7 @@ class Estimate(NamedTuple):
     least_count: Array  # expected in any cell, at the likeliest types
     boundary: Array  # the degrees of freedom that the simplex's boundary adds
     log_atom: Array  # the log-probability of the likeliest single outcome in the event
+    slope: Array  # of the log-probability, as the bounds of the inequalities rise together
 
 
 class Saddle(NamedTuple):
@@ -258,7 +259,8 @@ def estimate(expansion: Expansion, inequalities: Sequence[Inequality], start: Ar
     pulse()
     log, boundary, tilts, mean = (_one if len(inequalities) == 1 else _two)(expansion, inequalities, start)
     atom = log_mode(expansion.plan.sizes[:, expansion.sequences], expansion.types).sum(1) - expansion.cost
-    return Saddle(Estimate(np.minimum(0, log - expansion.cost), expansion.least_count, boundary, atom), tilts, mean)
+    found = Estimate(np.minimum(0, log - expansion.cost), expansion.least_count, boundary, atom, -tilts.sum(1))
+    return Saddle(found, tilts, mean)
 
 
 def _one(expansion: Expansion, inequalities: Sequence[Inequality], start: Array) -> tuple[Array, Array, Array, Array]:

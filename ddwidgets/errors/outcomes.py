@@ -27,7 +27,7 @@ MOST_ATOM = 2  # times the level; a coarser lattice has so few points that no co
 CHUNK_NUMBERS = 2_000_000  # in the Hessians of the experiments that are worked out together
 NEGLIGIBLE = 0.02  # the share of a union that all the events left out may add; the formula's own error is larger
 WAVES = (2, 6, 16, 48)  # the events of a union are taken likeliest first, and it is reviewed after so many
-IMPOSSIBLE = Estimate(*np.array([-np.inf, np.inf, 0, -np.inf]))
+IMPOSSIBLE = Estimate(*np.array([-np.inf, np.inf, 0, -np.inf, 0]))
 
 Case = tuple[int, Event]  # a true class, and what happens under it
 
