@@ -173,6 +173,18 @@ class Expansion:
         )
         return self._total(divergences) - inequality.bound, g, hessian
 
+    def spectrum(self, inequality: Inequality) -> tuple[Array, Array, Array, Array]:
+        """The same, with H as its eigenvalues and eigenvectors. A search for a bound needs those only once."""
+        if (key := tuple(inequality.fits.items())) not in self._spectra:
+            value, g, hessian = self.quadratic(inequality._replace(bound=np.zeros(1)))
+            self._spectra[key] = value, g, *np.linalg.eigh(hessian)
+        value, g, h, basis = self._spectra[key]
+        return value - inequality.bound, g, h, basis
+
+    @cached_property
+    def _spectra(self) -> dict[tuple[tuple[Members, float], ...], tuple[Array, Array, Array, Array]]:
+        return {}
+
     def loadings(self, inequalities: Iterable[Inequality]) -> Array:
         """(inequalities, fits): their coefficients."""
         return np.array([[each.fits.get(key, 0) for key in self.wanted] for each in inequalities], float)
@@ -270,8 +282,7 @@ def _one(expansion: Expansion, inequalities: Sequence[Inequality], start: Array)
     raise the mean make the term noncentral, and cells that are mostly empty take degrees of freedom away.
     """
     root_n, (loadings,), s = np.sqrt(expansion.plan.n)[:, None], expansion.loadings(inequalities), start[:, 0]
-    offset, g, hessian = expansion.quadratic(inequalities[0])
-    h, basis = np.linalg.eigh(hessian)
+    offset, g, h, basis = expansion.spectrum(inequalities[0])
     g, ell = (root_n * (vector[:, None] @ basis)[:, 0] for vector in (g, expansion.log_likelihood_ratio))
     h = np.broadcast_to(np.where(np.abs(h) > ROUNDING, h, 0), g.shape)
 

@@ -82,10 +82,15 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
     conditions = conditions.with_guarantee(rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
     trained = n if conditions.is_unlimited else int(conditions.training_sizes(n)[0])
 
+    tried: set[bytes] = set()
+
     def least_of(designs: Array) -> tuple[Array, float]:
-        """Of (designs, 2, K) shares, in whole samples."""
+        """Of (designs, 2, K) shares, in whole samples. Those that were tried before cannot beat the best so far."""
         rounded = np.stack([_whole(designs[:, 0], n), _whole(designs[:, 1], max(1, trained))], 1)
-        rounded = np.unique(rounded, axis=0)
+        rounded = np.array([own for own in np.unique(rounded, axis=0) if own.tobytes() not in tried])
+        if not len(rounded):
+            return designs[0], math.inf
+        tried.update(own.tobytes() for own in rounded)
         plan = Plan.of(conditions, np.full(len(rounded), n), a=rounded[:, 0], b=rounded[:, 1])
         thresholds = outcomes.thresholds(plan, np.full(len(rounded), level), truths=[1])
         logs = outcomes.unions(plan, thresholds, [(1, [Event(fitting=(0,))])]).log[0]
