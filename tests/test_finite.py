@@ -78,6 +78,22 @@ def test_intervals_cover_the_exact_values(problem, n, rule):
 
 
 @pytest.mark.parametrize(
+    ("problem", "n"),
+    [
+        (dd.Problem([[0.6, 0.3, 0.1], [0.3, 0.3, 0.4]], alpha=1), 25),
+        pytest.param(NOISY.replace(a=[0.8, 0.2], b=[0.2, 0.8]), 60, marks=pytest.mark.long),
+    ],
+    ids=["splits", "transfer"],
+)
+def test_intervals_cover_the_exact_values_at_a_level(problem, n):
+    exact = dd.exact_errors(problem, n, level=0.05).value
+    found = [dd.sampled_errors(problem, n, level=0.05, seed=seed) for seed in range(20)]
+    covered = np.array([(own.lower <= exact) & (exact <= own.upper) for own in found])
+    assert covered.mean() >= 0.95 - 2.5 * np.sqrt(0.05 * 0.95 / covered.size)
+    assert np.mean([own.value for own in found], 0) == pytest.approx(exact, rel=0.04)
+
+
+@pytest.mark.parametrize(
     ("problem", "conditions"),
     [
         (NOISY, {"rule": "gamma-vi"}),

@@ -8,7 +8,7 @@ from scipy.stats import norm
 import ddwidgets as dd
 from benchmarks import approximation
 from ddwidgets.errors import outcomes
-from ddwidgets.model import limits
+from ddwidgets.model import limits, progress
 
 from .cases import hard, hard_triples, seeds
 from .test_readings import table
@@ -168,6 +168,24 @@ def test_a_fixed_amount_of_training():
     assert np.all((errors.value > 0.03) & (errors.value <= 0.05))
     with pytest.raises(dd.InputError, match=r"too few training samples. About \d+"):
         dd.sensors_needed(CLOSE, 0.05, 0.05, training_size=20)
+
+
+def test_a_sampled_search_at_a_level_leaves_little_to_spare():
+    needed = dd.sensors_needed(CLOSE, 0.05, 0.1, level=0.05)
+    assert needed.errors.samples
+    assert 0.07 < dd.sampled_errors(CLOSE, needed.n, level=0.05, seed=1, precision=0.04).type_two.value <= 0.1
+
+
+def test_a_search_shows_progress_and_stops_on_an_interrupt(monkeypatch):
+    def display(text):
+        if "Confirming" in text:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(progress, "REFRESH_SECONDS", 0)
+    with progress.shown_by(display) as run:
+        run.due = 0
+        with pytest.raises(KeyboardInterrupt):
+            dd.sensors_needed(CLOSE, 0.05, 0.05)
 
 
 def test_costs_choose_alpha():
