@@ -30,7 +30,7 @@ from .results import Errors, Probability
 
 BATCH = 5000  # draws at a time: enough to hide the overhead of a fit, and few enough to stop soon
 TARGETED_BATCH = 2000  # with targets, most probabilities are soon seen to be far from theirs
-PILOTS = 10  # rounds that tune the proposals; the estimate uses only one that needs no more tuning
+PILOTS = 10  # rounds that tune the proposals; a search also counts the last, if it was good
 MOST_RAYS = 800
 ROUGH = 1e-3  # the relative accuracy of a program that only aims a proposal, and whose lower bound holds anyway
 RADII = np.array([1, 0.55, 0.25])  # times a threshold: where to aim a fit, since with many cells noise takes up much
@@ -38,9 +38,9 @@ NEGLIGIBLE = 20  # nats; a pair that is less likely by this much adds under a bi
 
 FEW = 15  # with fewer effective hits than this, the sample says nothing reliable about its own spread
 TRUTH_SHARE, GIVEN_SHARE, LEARNED_SHARE = 0.1, 0.3, 0.6  # of the draws; the first bounds every weight by its inverse
-DEFENSIVE = 0.25  # of the draws keep those shares, however the rest are moved to the proposals that serve best
+DEFENSIVE = 0.35  # of the draws keep those shares, however the rest are moved to the proposals that serve best
 REWEIGHINGS = 10  # steps towards the shares with the least variance; later ones gain little
-STALLED = 1.3  # a pilot that gains less than this factor on the last one ends the tuning
+STALLED = 1.3  # a pilot that gains less than this factor on the last one ends a search's tuning
 WELL_TUNED = 1 / 20  # the share of the draws that must count, for tuning to stop
 CLEAR = 0.5  # nats between an interval and a target, which more draws would not bridge
 HEAVY_TAILED = 0.03  # when fewer draws count, the weights' sample variance runs low
@@ -255,8 +255,12 @@ class Estimator:
         return mixture
 
     def _reweigh(self, hits: Hits) -> float:
-        """Favour the laws that would have served some hits best. Gives the factor on the second moment."""
-        if len(hits.weights) < FEW:
+        """Favour the laws that would have served some hits best. Gives the factor on the second moment.
+
+        That starves routes to an error that no hit has shown, and lowers the intervals' coverage. So only a search,
+        which has a target and keeps a margin from it, does so.
+        """
+        if self.target is None or len(hits.weights) < FEW:
             return 1
         shares, gain = hits.best_shares()
         self.favoured = {  # half of the past stays, since one batch is noisy
@@ -325,10 +329,12 @@ class Estimator:
             hits = self._hits(rng, size, is_pilot=True)
             trial = replace(self, sums=hits.sums(), draws=hits.draws)
             gain, is_tuned = self._reweigh(hits), trial.effective > WELL_TUNED * hits.draws or trial.is_clear()
-            if is_tuned and not self.experiment.settings.is_calibrated:
-                self._add(hits)
-            is_enough = trial.effective / gain > WELL_TUNED * hits.draws or trial.effective < STALLED * last
-            if is_tuned or (is_enough and trial.effective >= FEW):
+            if self.target is not None:
+                if is_tuned and not self.experiment.settings.is_calibrated:
+                    self._add(hits)
+                is_enough = trial.effective / gain > WELL_TUNED * hits.draws or trial.effective < STALLED * last
+                is_tuned |= is_enough and trial.effective >= FEW
+            if is_tuned:
                 return
             last = trial.effective
             kinds = (hits.chosen == decision for decision in np.unique(hits.chosen))
