@@ -51,7 +51,7 @@ class FiniteDesign(Numeric):
     @property
     def gain(self) -> float:
         """How many times as often the asymptotic design misses."""
-        ours, theirs = self.errors.type_two.log, self.asymptotic_errors.type_two.log
+        ours, theirs = float(self.errors.type_two.log), float(self.asymptotic_errors.type_two.log)
         return 1.0 if ours == theirs else math.exp(min(theirs - ours, math.log(np.finfo(float).max)))
 
     def __repr__(self) -> str:
@@ -79,21 +79,27 @@ def best_proportions_at(problem: Problem, n: int, level: float = 0.05) -> Finite
     count = len(problem.a)
     check.at_most(count, limits.FINITE_DESIGN_CHANNELS, "The problem", "channels")
     best, conditions, corners = best_proportions(problem), Conditions.of(problem, {"level": level}), np.eye(count)
-    conditions = conditions.with_settings(guarantee=rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
+    conditions = conditions.with_guarantee(rests_on_proof(conditions, np.array([n]), np.array([level]))[0])
     trained = n if conditions.is_unlimited else int(conditions.training_sizes(n)[0])
 
+    tried: set[bytes] = set()
+
     def least_of(designs: Array) -> tuple[Array, float]:
-        """Of (designs, 2, K) shares, in whole samples."""
+        """Of (designs, 2, K) shares, in whole samples. Those that were tried before cannot beat the best so far."""
         rounded = np.stack([_whole(designs[:, 0], n), _whole(designs[:, 1], max(1, trained))], 1)
-        rounded = np.unique(rounded, axis=0)
+        rounded = np.array([own for own in np.unique(rounded, axis=0) if own.tobytes() not in tried])
+        if not len(rounded):
+            return designs[0], math.inf
+        tried.update(own.tobytes() for own in rounded)
         plan = Plan.of(conditions, np.full(len(rounded), n), a=rounded[:, 0], b=rounded[:, 1])
-        thresholds = outcomes.thresholds(plan, np.full(len(rounded), level))
-        logs = outcomes.any_of(plan, thresholds, 1, [Event(fitting=(0,))]).log
-        logs[thresholds[:, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
+        thresholds = outcomes.thresholds(plan, np.full(len(rounded), level), truths=[1])
+        logs = outcomes.unions(plan, thresholds, [(1, [Event(fitting=(0,))])]).log[0]
+        logs[thresholds[:, 0, 0] < LOW_THRESHOLD] = 0  # training hides what is tested, and the formula fails
         return rounded[logs.argmin()], logs.min()
 
-    starts = [[best.a, best.b], [problem.a, problem.b], *([a, b] for a in corners for b in corners)]
-    design, log_miss = least_of(np.array(starts))
+    every_corner = [[a, b] for a in corners for b in corners]
+    groups = ([[best.a, best.b]], [[problem.a, problem.b]], every_corner)  # a batch costs as its widest design does
+    design, log_miss = min((least_of(np.array(starts)) for starts in groups), key=lambda found: found[1])
     transfers = np.array([corners[to] - corners[away] for to, away in permutations(range(count), 2)]).reshape(-1, count)
     moves = np.concatenate([transfers[:, None] * sides for sides in np.array([[1, 0], [0, 1], [1, 1]])[..., None]])
     for step in tracked(STEPS if count > 1 else (), "Steps"):
