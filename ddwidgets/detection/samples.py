@@ -149,12 +149,14 @@ class Sample(_ReadsAsCounts):
             return Dependence()
         return dependence.in_series(self.order, self.order if self.seen is None else self.seen)
 
-    def channel(self, k: int) -> "Sample":
-        """One channel's part."""
+    def inflation_of_each(self) -> Array:
+        """(K,): the readings that are worth one independent reading, on each channel alone."""
         if self.recordings is not None:
-            return Sample(self.counts[[k]], recordings=self.recordings[:, [k]])
-        order, seen = (None if own is None else own[:, [k]] for own in (self.order, self.seen))
-        return Sample(self.counts[[k]], order, seen)
+            return np.array(
+                [dependence.between_recordings(own[:, None]).in_time for own in self.recordings.swapaxes(0, 1)]
+            )
+        seen = self.order if self.seen is None else self.seen
+        return np.ones(len(self.counts)) if seen is None else dependence.in_time_of_each(seen)
 
     def blocks(self, count: int, most: int) -> Array:
         """Counts (blocks, K, L) of `count` stretches of equal length, or of `most` of them, evenly spaced."""

@@ -138,14 +138,11 @@ class Rows:
         """For each channel, the folds' counts of all rows."""
         m, width = len(self.labels), max(len(sensor.merge) for sensor in self.sensors)
         counts = tally(self.cells, self.folds * m + self.classes, (FOLDS * m, width)).reshape(FOLDS, m, -1, width)
+        inflations = np.array([own.inflation_of_each() for own in self._of_classes])
         return [
-            Tally(counts[:, :, k, : len(sensor.merge)], sensor.channel, self._inflations_of(k), sensor.search)
-            for k, sensor in enumerate(tracked(self.sensors, "Holding rows out"))
+            Tally(counts[:, :, k, : len(sensor.merge)], sensor.channel, inflations[:, k], sensor.search)
+            for k, sensor in enumerate(self.sensors)
         ]
-
-    def _inflations_of(self, k: int) -> Array:
-        """(m,), for one channel alone."""
-        return np.array([own.channel(k).dependence.in_time for own in self._of_classes])
 
     @cached_property
     def associations(self) -> list[Association]:
