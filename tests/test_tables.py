@@ -13,6 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ddwidgets as dd
+from ddwidgets.model import limits
 from ddwidgets.model.parsing import as_number, parse_number
 
 from .cases import seeds
@@ -363,3 +364,17 @@ def test_a_text_is_one_number_wherever_it_stands(text):
     typed = attempt(lambda: parse_number(text, "x"))
     table = read(f'x,y\n"{text}",1\n', types={"x": "number"}, header=1, delimiter=",")
     assert typed == as_number(text) == attempt(lambda: table.column("x").numbers.values[0])
+
+
+def test_a_file_with_too_many_cells_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "FILE_CELLS", 5)
+    with pytest.raises(dd.InputError, match=r"has 6 cells, and the limit is 5\. Use fewer cells\.$"):
+        read("state,heat\nok,20.5\nworn,31\nok,22\n")
+
+
+@pytest.mark.long
+def test_a_file_of_ten_million_samples_is_counted(tmp_path):
+    path = tmp_path / "samples.csv"
+    path.write_text("label,channel,symbol\n" + "0,0,0\n0,0,1\n1,0,1\n1,0,1\n" * 2_500_000)
+    counts = dd.Detector([np.eye(2)]).fit(path).training.counts
+    assert counts.tolist() == [[[2_500_000, 2_500_000]], [[0, 5_000_000]]]

@@ -20,7 +20,8 @@ LEVELS = 64  # of a quantizer; the local search's neighbourhood grows with them
 
 # Data, and finite samples.
 FILE = 500_000_000  # bytes, once any compression is undone
-TABLE_CELLS = 20_000_000  # a table of readings is held in memory as text
+FILE_CELLS = 50_000_000  # each is held in memory as text; the largest upload has this many, at two bytes a cell
+TABLE_CELLS = 20_000_000  # in an array that a small table can ask for, by its labels, recordings or repeats
 TABLE_LABELS = 1_000_000  # in a table of test samples, which has one for each
 SAMPLES = 999_999_999 // 2  # NumPy splits at most a billion pooled samples
 TEST_SIZE = 10**7  # n; rounding in the log-factorials grows with it

@@ -122,7 +122,7 @@ def _from_text(content: bytes, header: int | bool | None, delimiter: str | None)
             skipinitialspace=True, chunksize=1 + CHUNK_CELLS // width,
         ):  # fmt: skip
             parts.append(part)
-            check.at_most(sum(part.size for part in parts), limits.TABLE_CELLS, "The file", "cells or more")
+            check.at_most(sum(part.size for part in parts), limits.FILE_CELLS, "The start of the file", "cells")
             pulse()
     except pd.errors.ParserError as error:
         cause = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + skipped), str(error).strip())
